@@ -1,0 +1,61 @@
+package wire
+
+import (
+	"syscall"
+
+	"agentgate/store"
+)
+
+// An Op names a call.
+type Op string
+
+// Calls from a client to the supervisor. Each is the method of runner.Client
+// with that name.
+const (
+	OpTasks     Op = "tasks"
+	OpTask      Op = "task"
+	OpProposal  Op = "proposal"
+	OpProposals Op = "proposals"
+	OpRecords   Op = "records"
+	OpContent   Op = "content"
+	OpVerify    Op = "verify"
+	OpWatch     Op = "watch"
+
+	OpRun    Op = "run"
+	OpAttach Op = "attach"
+	OpWait   Op = "wait"
+	OpStop   Op = "stop"
+	OpPause  Op = "pause"
+	OpGoOn   Op = "go-on"
+	OpRemove Op = "remove"
+
+	OpOffer   Op = "offer"
+	OpRefresh Op = "refresh"
+	OpOutlook Op = "outlook"
+	OpCheck   Op = "check"
+	OpApprove Op = "approve"
+	OpDeny    Op = "deny"
+	OpUndo    Op = "undo"
+
+	OpTrustOf  Op = "trust-of"
+	OpTrust    Op = "trust"
+	OpStatus   Op = "status"
+	OpShutdown Op = "shutdown"
+)
+
+// None is the request or the reply of a call that needs none.
+type None struct{}
+
+// A Control steers a running command. Exactly one field is set.
+type Control struct {
+	Size   store.Size     `json:"size,omitzero"`
+	Signal syscall.Signal `json:"signal,omitempty"`
+}
+
+// Begin starts a call.
+func (c *Conn) Begin(op Op, request any) error {
+	if err := c.Send(op); err != nil {
+		return err
+	}
+	return c.Send(request)
+}
