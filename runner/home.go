@@ -25,3 +25,15 @@ func FindHome() (Home, error) {
 	}
 	return Home(filepath.Join(state, "agentgate")), nil
 }
+
+// SettingsDir returns the folder of the operator's settings, given their
+// environment: $AGENTGATE_HOME, or else agentgate in the XDG configuration folder.
+func (h Home) SettingsDir(getenv func(string) string) string {
+	if getenv("AGENTGATE_HOME") != "" {
+		return string(h)
+	}
+	if config := getenv("XDG_CONFIG_HOME"); filepath.IsAbs(config) {
+		return filepath.Join(config, "agentgate")
+	}
+	return filepath.Join(getenv("HOME"), ".config", "agentgate")
+}

@@ -9,8 +9,8 @@ import (
 // A Spec asks for a task. It carries all that the task takes from its caller,
 // because the supervisor's own folder and environment are stale.
 type Spec struct {
-	// Resume names an ended task to run again on its stage. Name, Dir, Policy
-	// and Image are then the task's own, as is Command if it is empty.
+	// Resume names an ended task to run again on its stage. Its name, folder,
+	// policy and image are then the task's own, as is Command if it is empty.
 	Resume  store.TaskID `json:"resume,omitempty"`
 	Command store.Words  `json:"command"`
 	// Dir is absolute.
@@ -21,6 +21,8 @@ type Spec struct {
 	Name string      `json:"name,omitempty"`
 	// Policy is a preset's name or a file's absolute path. Empty means the project's.
 	Policy store.Text `json:"policy,omitempty"`
+	Role   string     `json:"role,omitempty"`
+	Phase  string     `json:"phase,omitempty"`
 	Image  string     `json:"image,omitempty"`
 	// Terminal gives the task a terminal of this size, unless it is zero.
 	Terminal store.Size `json:"terminal,omitzero"`

@@ -138,6 +138,12 @@ type Refreshed struct {
 	Conflicts []Text `json:"conflicts,omitempty"`
 }
 
+// Settled records what a decision or an undo leaves a task's later changes
+// relative to.
+type Settled struct {
+	Bases []Base `json:"bases"`
+}
+
 // A Base is a path's last decided state in a task.
 type Base struct {
 	Path Text `json:"path"`
@@ -173,6 +179,7 @@ func (Decision) eventType() Type    { return "decision" }
 func (Outcome) eventType() Type     { return "outcome" }
 func (Undo) eventType() Type        { return "undo" }
 func (Refreshed) eventType() Type   { return "refresh" }
+func (Settled) eventType() Type     { return "base" }
 func (CheckResult) eventType() Type { return "check" }
 func (Notice) eventType() Type      { return "notice" }
 func (Trusted) eventType() Type     { return "trust" }

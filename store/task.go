@@ -82,6 +82,9 @@ type Policy struct {
 	Source Text `json:"source"`
 	// Digest names the policy's text, which is stored as content.
 	Digest Digest `json:"digest"`
+	// Role and Phase narrow the policy. Each may be empty.
+	Role  string `json:"role,omitempty"`
+	Phase string `json:"phase,omitempty"`
 	// Summary says what the task may do, one rule a line.
 	Summary []Text `json:"summary,omitempty"`
 }
