@@ -1,0 +1,142 @@
+package words
+
+import (
+	"fmt"
+	"strings"
+
+	"agentgate/store"
+	"agentgate/tui/internal/safe"
+)
+
+// Record says what a record of the journal holds. Its number, time and task
+// are left for the caller to set beside it.
+func Record(r store.Record) string {
+	switch e := r.Event.(type) {
+	case store.Created:
+		return fmt.Sprintf("%s ran %s in %s under policy %s", Actor(r.Actor), safe.Command(e.Command), path(e.Dir), path(e.Policy.Source))
+	case store.Started:
+		return fmt.Sprintf("sandbox started from image %s as user %s", line(e.Image), safe.Line(e.User))
+	case store.Output:
+		return output(e)
+	case store.Paused:
+		if e.Paused {
+			return "paused by " + Actor(r.Actor)
+		}
+		return "resumed by " + Actor(r.Actor)
+	case store.Stopping:
+		return "told to stop by " + Actor(r.Actor)
+	case store.Ended:
+		return because(fmt.Sprintf("%s with exit code %d", safe.Line(string(e.State)), e.ExitCode), e.Cause)
+	case store.Removed:
+		return "stage removed by " + Actor(r.Actor)
+	case store.Judged:
+		return judged(e)
+	case store.Proposed:
+		return fmt.Sprintf("%s proposed, digest %s: %s", e.Proposal, e.Digest.Short(), line(e.Request.Title))
+	case store.Awaited:
+		if e.Blocking {
+			return "the task waits for " + e.Proposal.String()
+		}
+		return "the task no longer waits for " + e.Proposal.String()
+	case store.Decision:
+		return Decision(e, r.Actor)
+	case store.Outcome:
+		return Outcome(e)
+	case store.Undo:
+		return fmt.Sprintf("%s undone by %s", e.Proposal, Actor(r.Actor))
+	case store.Refreshed:
+		if len(e.Conflicts) > 0 {
+			return "stage refreshed, with conflicts in " + list(e.Conflicts, 0, path)
+		}
+		return "stage refreshed"
+	case store.Settled:
+		return "later changes to " + Count(len(e.Bases), "path") + " start from here"
+	case store.CheckResult:
+		return e.Proposal.String() + " " + Check(e)
+	case store.Notice:
+		return line(e.Text)
+	case store.Trusted:
+		if e.Digest.IsZero() {
+			return fmt.Sprintf("%s accepted that %s has no policy", Actor(r.Actor), path(e.Project))
+		}
+		return fmt.Sprintf("%s trusted policy %s of %s", Actor(r.Actor), e.Digest.Short(), path(e.Project))
+	}
+	return safe.Line(string(r.Type))
+}
+
+// Actor names who caused a record: a login name, or "the task" and the like.
+func Actor(a store.Actor) string {
+	if login, ok := strings.CutPrefix(string(a), string(store.Operator(""))); ok {
+		return safe.Line(login)
+	}
+	return "the " + safe.Line(string(a))
+}
+
+// Decision says who decided what, on which digest, and why.
+func Decision(d store.Decision, by store.Actor) string {
+	text := fmt.Sprintf("%s %s by %s, digest %s", d.Proposal, safe.Line(string(d.State)), Actor(by), d.Digest.Short())
+	if len(d.Selection) > 0 {
+		text += ", only " + Selection(d.Selection)
+	}
+	if d.Landing != nil && d.Landing.Commit != nil {
+		text += ", as " + Commit(*d.Landing.Commit)
+	}
+	if d.Withhold {
+		text += ", output withheld"
+	}
+	if len(d.Comments) > 0 {
+		text += ", with " + Count(len(d.Comments), "comment")
+	}
+	return because(text, d.Reason)
+}
+
+// Commit names a commit and the branch that it is on.
+func Commit(c store.Commit) string {
+	return fmt.Sprintf("commit %.12s on %s", safe.Line(c.New), safe.Line(strings.TrimPrefix(string(c.Ref), "refs/heads/")))
+}
+
+// Outcome says what came of an approval or an undo.
+func Outcome(o store.Outcome) string {
+	switch {
+	case o.Error != "":
+		return because(o.Proposal.String()+" failed", o.Error)
+	case o.ExitCode != nil:
+		return fmt.Sprintf("%s ran and exited with %d", o.Proposal, *o.ExitCode)
+	}
+	return o.Proposal.String() + " carried out"
+}
+
+func judged(j store.Judged) string {
+	subject := safe.Command(j.Subject)
+	if j.Kind == store.KindChange {
+		subject = list(j.Subject, 0, safe.Path)
+	}
+	return fmt.Sprintf("verdict %s (%s) on %s: %s", safe.Line(string(j.Verdict)), line(j.Rule), safe.Line(string(j.Kind)), subject)
+}
+
+func output(o store.Output) string {
+	bytes := map[store.Stream]int64{}
+	for _, chunk := range o.Chunks {
+		bytes[chunk.Stream] += int64(len(chunk.Data))
+	}
+	var parts []string
+	for _, stream := range []store.Stream{store.Stdin, store.Stdout, store.Stderr} {
+		if n := bytes[stream]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%s of %s", Size(n), stream))
+		}
+	}
+	if o.Cut {
+		parts = append(parts, "the limit on recorded output was met")
+	}
+	if len(parts) == 0 {
+		return "terminal resized"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func because(text string, why store.Text) string {
+	if why == "" {
+		return text
+	}
+	return text + ": " + line(why)
+}
