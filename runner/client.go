@@ -96,28 +96,28 @@ func (c *Client) Remove(ctx context.Context, id store.TaskID) error {
 
 // Offer proposes a task's changes so far.
 func (c *Client) Offer(ctx context.Context, offer Offer) (Offered, error) {
-	return call[Offered](ctx, c, wire.OpOffer, offer)
+	return call[Offered](ctx, c, wire.OpOffer, fromHere(offer))
 }
 
 // Refresh merges today's project and git refs into a task's stage.
 func (c *Client) Refresh(ctx context.Context, id store.TaskID) (Refreshed, error) {
-	return call[Refreshed](ctx, c, wire.OpRefresh, id)
+	return call[Refreshed](ctx, c, wire.OpRefresh, fromHere(id))
 }
 
 // Outlook foretells an approval, and changes nothing.
 func (c *Client) Outlook(ctx context.Context, part Part) (Outlook, error) {
-	return call[Outlook](ctx, c, wire.OpOutlook, part)
+	return call[Outlook](ctx, c, wire.OpOutlook, fromHere(part))
 }
 
 // Check runs the policy's checks on part, merged onto today's project, and
 // returns when they have ended.
 func (c *Client) Check(ctx context.Context, part Part) ([]store.CheckResult, error) {
-	return call[[]store.CheckResult](ctx, c, wire.OpCheck, part)
+	return call[[]store.CheckResult](ctx, c, wire.OpCheck, fromHere(part))
 }
 
 // Approve returns once a change is applied, or once a command is cleared to run.
 func (c *Client) Approve(ctx context.Context, approval Approval) (store.Proposal, error) {
-	return call[store.Proposal](ctx, c, wire.OpApprove, approval)
+	return call[store.Proposal](ctx, c, wire.OpApprove, fromHere(approval))
 }
 
 // Deny says no, and tells the task why.
@@ -127,12 +127,12 @@ func (c *Client) Deny(ctx context.Context, denial Denial) (store.Proposal, error
 
 // Undo takes back an applied change and keeps later edits.
 func (c *Client) Undo(ctx context.Context, id store.ProposalID) (store.Proposal, error) {
-	return call[store.Proposal](ctx, c, wire.OpUndo, id)
+	return call[store.Proposal](ctx, c, wire.OpUndo, fromHere(id))
 }
 
 // TrustOf reads the policy of the project that holds dir, which is absolute.
 func (c *Client) TrustOf(ctx context.Context, dir string) (Trust, error) {
-	return call[Trust](ctx, c, wire.OpTrustOf, store.Text(dir))
+	return call[Trust](ctx, c, wire.OpTrustOf, fromHere(store.Text(dir)))
 }
 
 // Trust accepts the policy that [Client.TrustOf] returned, unless it has

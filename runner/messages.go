@@ -89,8 +89,6 @@ type Approval struct {
 	Here bool `json:"here,omitempty"`
 	// Withhold keeps a command's output from the task.
 	Withhold bool `json:"withhold,omitempty"`
-	// Env is the approver's environment, for git to know who commits.
-	Env store.Words `json:"env,omitempty"`
 }
 
 // A Denial says no to a proposal.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"sync/atomic"
 	"syscall"
 
 	"agentgate/runner/internal/wire"
@@ -16,22 +17,42 @@ import (
 //
 // A task that cannot start is an error of [Stream.Next].
 func (c *Client) Run(ctx context.Context, spec Spec) (*Stream, error) {
-	conn, err := c.begin(ctx, wire.OpRun, spec)
-	return &Stream{conn: conn, detached: spec.Detach}, err
+	return c.stream(ctx, wire.OpRun, spec, spec.Detach)
 }
 
 // Attach joins a task. The stream brings its recent output and then, if it is
 // live, what follows. It never holds the task back: a reader that falls far
 // behind loses output and gets a notice of that.
 func (c *Client) Attach(ctx context.Context, id store.TaskID) (*Stream, error) {
-	conn, err := c.begin(ctx, wire.OpAttach, id)
-	return &Stream{conn: conn}, err
+	return c.stream(ctx, wire.OpAttach, id, false)
+}
+
+func (c *Client) stream(ctx context.Context, op wire.Op, request any, detached bool) (*Stream, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	conn, err := c.begin(ctx, op, request)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	s := &Stream{client: c, conn: conn, cancel: cancel, detached: detached}
+	s.begun, s.begin = context.WithCancel(ctx)
+	if op == wire.OpAttach {
+		s.begin()
+	}
+	return s, nil
 }
 
 // A Stream joins a client to a task. One goroutine may call Next while others
 // call the rest.
 type Stream struct {
-	conn     *connection
+	client *Client
+	conn   *connection
+	cancel func()
+	// begun is done once input may be sent. Until then the supervisor has
+	// nothing to read but a hang-up, and so sees one at once.
+	begun    context.Context
+	begin    func()
+	task     atomic.Uint64
 	detached bool
 	ended    bool
 }
@@ -52,26 +73,49 @@ func (s *Stream) Next() (Message, error) {
 	default:
 		err = frame.Decode(&m)
 	}
+	if m.Started != nil {
+		s.task.Store(uint64(m.Started.ID))
+	}
+	if m.Started != nil || err != nil {
+		s.begin()
+	}
 	s.ended = m.Ended != nil || s.detached && m.Started != nil
 	return m, s.conn.explain(err)
 }
 
-// Write sends input to the task.
-func (s *Stream) Write(p []byte) (int, error) { return s.conn.Writer(wire.Stdin).Write(p) }
+// Write sends input to the task, once it has started.
+func (s *Stream) Write(p []byte) (int, error) {
+	<-s.begun.Done()
+	return s.conn.Writer(wire.Stdin).Write(p)
+}
 
 // CloseInput ends the input of a task that has no terminal.
-func (s *Stream) CloseInput() error { return s.conn.SendFrame(wire.Frame{Kind: wire.Stdin}) }
+func (s *Stream) CloseInput() error {
+	<-s.begun.Done()
+	return s.conn.SendFrame(wire.Frame{Kind: wire.Stdin})
+}
 
 // Resize sets the size of the task's terminal.
-func (s *Stream) Resize(size store.Size) error { return s.conn.Send(wire.Control{Size: size}) }
+func (s *Stream) Resize(size store.Size) error {
+	<-s.begun.Done()
+	return s.conn.Send(wire.Control{Size: size})
+}
 
-// Signal sends a signal to the process group of the task's command.
+// Signal sends a signal to the process group of the task's command. If the task
+// has not started yet it calls the start off, and Next returns [context.Canceled].
 func (s *Stream) Signal(signal syscall.Signal) error {
-	return s.conn.Send(wire.Control{Signal: signal})
+	if id := store.TaskID(s.task.Load()); id != 0 {
+		return order(s.conn.ctx, s.client, wire.OpSignal, wire.Signal{Task: id, Signal: signal})
+	}
+	s.cancel()
+	return nil
 }
 
 // Close leaves the task.
-func (s *Stream) Close() error { return s.conn.Close() }
+func (s *Stream) Close() error {
+	defer s.cancel()
+	return s.conn.Close()
+}
 
 // Watch follows the tasks and proposals of every project, by push.
 func (c *Client) Watch(ctx context.Context) (*Watch, error) {

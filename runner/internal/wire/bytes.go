@@ -69,3 +69,24 @@ func (r *dataReader) next() ([]byte, error) {
 	}
 	return frame.Body, nil
 }
+
+// Output passes on a command's output until its [Exit].
+func (c *Conn) Output(stdout, stderr io.Writer) (Exit, error) {
+	for {
+		frame, err := c.Next()
+		switch {
+		case err != nil:
+		case frame.Kind == Stdout:
+			_, err = stdout.Write(frame.Body)
+		case frame.Kind == Stderr:
+			_, err = stderr.Write(frame.Body)
+		default:
+			var exit Exit
+			err := frame.Decode(&exit)
+			return exit, err
+		}
+		if err != nil {
+			return Exit{}, unexpected(err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"io/fs"
 	"syscall"
 
 	"agentgate/store"
@@ -23,6 +24,7 @@ const (
 
 	OpRun    Op = "run"
 	OpAttach Op = "attach"
+	OpSignal Op = "signal"
 	OpWait   Op = "wait"
 	OpStop   Op = "stop"
 	OpPause  Op = "pause"
@@ -46,10 +48,23 @@ const (
 // None is the request or the reply of a call that needs none.
 type None struct{}
 
-// A Control steers a running command. Exactly one field is set.
+// A Control travels with a command's input, and resizes its terminal.
 type Control struct {
-	Size   store.Size     `json:"size,omitzero"`
-	Signal syscall.Signal `json:"signal,omitempty"`
+	Size store.Size `json:"size"`
+}
+
+// A Signal is for a task's command. It has a call of its own, so that input
+// which the command does not read cannot hold it back.
+type Signal struct {
+	Task   store.TaskID   `json:"task"`
+	Signal syscall.Signal `json:"signal"`
+}
+
+// From is a request with what the supervisor needs to know of its caller.
+type From[Request any] struct {
+	Request Request     `json:"request"`
+	Env     store.Words `json:"env"`
+	Umask   fs.FileMode `json:"umask"`
 }
 
 // Begin starts a call.

@@ -1,0 +1,101 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+const usage = `This is a sandbox. Nothing leaves it until the operator approves.
+
+  agentgate request [--reason TEXT] -- COMMAND...
+        Ask to run COMMAND outside, in the real project. Waits, and passes on
+        its output and exit code. No shell is added.
+  agentgate propose [-m TEXT]
+        Propose the changes so far, and wait for the decision. Changes left
+        at the task's end are proposed without asking.
+
+A denial exits 126, with the reason on stderr. $AGENTGATE_NOTICES names a file
+that gains a line for each decision that nothing waited for.
+`
+
+// Inside reports whether this process is a sandbox's copy of agentgate.
+func Inside() bool {
+	program, err := os.Executable()
+	return err == nil && strings.HasPrefix(program, wire.ProgramDir+"/")
+}
+
+// Ask runs the command line of a sandbox, and returns its exit code.
+func Ask(args []string, stdout, stderr io.Writer) int {
+	op, ask, err := parse(args)
+	if errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprint(stdout, usage)
+		return 0
+	} else if err != nil {
+		fmt.Fprintf(stderr, "agentgate: %v\nhint: see `agentgate help`\n", err)
+		return 2
+	}
+	code, err := call(op, ask, stdout, stderr)
+	if err != nil {
+		fmt.Fprintf(stderr, "agentgate: %v\n", err)
+		if remote, ok := errors.AsType[*wire.RemoteError](err); ok && remote.Hint != "" {
+			fmt.Fprintf(stderr, "hint: %s\n", remote.Hint)
+		}
+		return wire.ExitFailed
+	}
+	return code
+}
+
+func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
+	if len(args) == 0 || args[0] == "help" || args[0] == "--help" || args[0] == "-h" {
+		return op, ask, pflag.ErrHelp
+	}
+	flags := pflag.NewFlagSet(args[0], pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SetInterspersed(false)
+	switch op = wire.Op(args[0]); op {
+	case wire.OpRequest:
+		flags.StringVar((*string)(&ask.Reason), "reason", "", "")
+	case wire.OpPropose:
+		flags.StringVarP((*string)(&ask.Reason), "message", "m", "", "")
+	default:
+		return op, ask, fmt.Errorf("inside a sandbox the commands are request and propose, not %q", args[0])
+	}
+	if err := flags.Parse(args[1:]); err != nil {
+		return op, ask, err
+	}
+	ask.Command = flags.Args()
+	switch {
+	case op == wire.OpRequest && len(ask.Command) == 0:
+		return op, ask, errors.New("request needs a command")
+	case op == wire.OpPropose && len(ask.Command) > 0:
+		return op, ask, errors.New("propose takes no arguments here; give a message with -m")
+	}
+	dir, _ := syscall.Getwd() // a folder that is gone counts as outside the project
+	ask.Dir = store.Text(dir)
+	return op, ask, nil
+}
+
+func call(op wire.Op, ask wire.Ask, stdout, stderr io.Writer) (int, error) {
+	raw, err := net.Dial("unix", address)
+	if err != nil {
+		return 0, fmt.Errorf("cannot reach the supervisor: %w", err)
+	}
+	conn := wire.New(raw, wire.FromGuest)
+	defer conn.Close()
+	_ = conn.Begin(op, ask) // a call that is refused early has the reason waiting below
+	exit, err := conn.Output(stdout, stderr)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the supervisor ended before it answered")
+	}
+	return exit.Code, err
+}

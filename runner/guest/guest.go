@@ -1,0 +1,146 @@
+// Package guest is agentgate inside a sandbox.
+//
+// [Main] is the sandbox's first process. It starts the task's command, owns its
+// terminal, reaps its children and reads its stage, all at the supervisor's
+// word, over one multiplexed stream on its standard input and output. It shares
+// the task's user, so the supervisor takes what it says as a claim.
+//
+// [Ask] is the agentgate command that a task can run.
+package guest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/hashicorp/yamux"
+	"golang.org/x/sys/unix"
+
+	"agentgate/runner/internal/stage"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// Role is the argument that makes this program the guest.
+const Role = wire.GuestRole
+
+type guest struct {
+	stage   stage.Stage
+	session *yamux.Session
+	command command
+}
+
+// Main serves the supervisor until it is gone, and returns an exit code. The
+// kernel then ends every process in the sandbox.
+func Main(project string) int {
+	if err := serve(project); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}
+
+func serve(project string) error {
+	if err := harden(); err != nil {
+		return err
+	}
+	session, err := yamux.Server(struct {
+		io.Reader
+		io.WriteCloser
+	}{pollable(0), pollable(1)}, wire.MuxConfig())
+	if err != nil {
+		return err
+	}
+	g := &guest{stage: stage.Local(project, wire.LowerDir, wire.UpperDir), session: session}
+	if err := g.listen(); err != nil {
+		return err
+	}
+	for {
+		stream, err := session.AcceptStream()
+		if err != nil {
+			return nil //nolint:nilerr // the supervisor has hung up, which is how a guest ends
+		}
+		go g.answer(wire.OverStream(stream))
+	}
+}
+
+func (g *guest) answer(conn *wire.Conn) {
+	defer conn.Close()
+	var op wire.Op
+	err := conn.Receive(&op)
+	if err == nil {
+		err = g.route(context.Background(), op, conn)
+	}
+	if err != nil {
+		_ = conn.Fail(wire.RemoteError{Message: store.Text(err.Error())}) // nobody else could be told
+	}
+}
+
+func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
+	switch op {
+	case wire.OpStart:
+		return g.command.run(conn)
+	case wire.OpKill:
+		return obey(conn, g.command.kill)
+	case wire.OpTell:
+		return obey(conn, tell)
+	default:
+		return stage.Serve(ctx, g.stage, op, conn)
+	}
+}
+
+func obey[Request any](conn *wire.Conn, do func(Request) error) error {
+	var request Request
+	if err := conn.Receive(&request); err != nil {
+		return err
+	}
+	if err := do(request); err != nil {
+		return err
+	}
+	return conn.Send(wire.None{})
+}
+
+// harden keeps the task from reading the guest's descriptors or memory, from
+// ending it with a signal, and from starving it of threads.
+func harden() error {
+	if os.Getpid() != 1 {
+		return fmt.Errorf("%s is for the first process of a sandbox", Role)
+	}
+	// Ignoring signals would pass that on to the command. Catching them does not.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+		syscall.SIGABRT, syscall.SIGPIPE, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGBUS, syscall.SIGFPE,
+		syscall.SIGSEGV, syscall.SIGSYS, syscall.SIGSTKFLT)
+	syscall.Umask(0o022)
+	runtime.GOMAXPROCS(2)
+	reserveThreads()
+	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+}
+
+// reserveThreads makes the runtime start its threads now. It keeps idle ones,
+// and would crash if it needed another once the task has used up the limit.
+func reserveThreads() {
+	const threads = 8
+	var locked sync.WaitGroup
+	locked.Add(threads)
+	for range threads {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			locked.Done()
+			locked.Wait()
+		}()
+	}
+	locked.Wait()
+}
+
+// pollable returns a file that takes no thread while it waits, and whose reads
+// end when it is closed.
+func pollable(fd int) *os.File {
+	_ = syscall.SetNonblock(fd, true) // a blocking one works too
+	return os.NewFile(uintptr(fd), "stream")
+}

@@ -1,0 +1,57 @@
+package guest
+
+import (
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// address is in the abstract namespace, which belongs to the sandbox's network.
+const address = "@agentgate"
+
+// listen relays the calls of the task's programs to the supervisor, unread.
+func (g *guest) listen() error {
+	listener, err := net.Listen("unix", address)
+	if err != nil {
+		return err
+	}
+	go func() {
+		for {
+			if conn, err := listener.Accept(); err == nil {
+				go g.relay(conn)
+			} else {
+				time.Sleep(100 * time.Millisecond) // out of descriptors, until some calls end
+			}
+		}
+	}()
+	return nil
+}
+
+func (g *guest) relay(conn net.Conn) {
+	defer conn.Close()
+	stream, err := g.session.OpenStream()
+	if err != nil {
+		return
+	}
+	go func() {
+		defer stream.Close()
+		_, _ = io.Copy(stream, conn) // either side sees a failure as a hang-up
+	}()
+	_, _ = io.Copy(conn, stream)
+}
+
+// tell leaves a line where the task can read it.
+func tell(line store.Text) error {
+	f, err := os.OpenFile(wire.NoticesFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = f.WriteString(string(line) + "\n")
+	return err
+}

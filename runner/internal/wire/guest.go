@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"io"
+	"math"
+	"time"
+
+	"github.com/hashicorp/yamux"
+
+	"agentgate/store"
+)
+
+// GuestRole is the argument that makes this program a sandbox's guest. The
+// project's path follows it.
+const GuestRole = "__guest"
+
+// Places in every sandbox.
+const (
+	// ProgramDir holds this program.
+	ProgramDir = "/.agentgate/program"
+	// LowerDir and UpperDir show the stage's two layers, read-only.
+	LowerDir = "/.agentgate/lower"
+	UpperDir = "/.agentgate/upper"
+	// NoticesFile gains a line for each thing that the task is told.
+	NoticesFile = "/dev/shm/agentgate-notices"
+)
+
+// Calls from the supervisor to a guest.
+const (
+	// OpStart takes a [Start] and answers once the command runs. Its streams and
+	// [Control] follow, and last an [Exit].
+	OpStart Op = "start"
+	// OpKill takes a [Kill].
+	OpKill Op = "kill"
+	// OpTell takes a line for the task.
+	OpTell Op = "tell"
+	// OpScan answers with lists of items, and last an empty one.
+	OpScan Op = "scan"
+	// OpOpen takes a path, and answers whether it exists and then with its data.
+	OpOpen Op = "open"
+	// OpWrite takes an item and then its data.
+	OpWrite Op = "write"
+)
+
+// Calls from a program in a sandbox to the supervisor. Each takes an [Ask], and
+// answers with what the program is to print and last an [Exit].
+const (
+	OpRequest Op = "request"
+	OpPropose Op = "propose"
+)
+
+// Exit codes inside a sandbox, as a shell has them.
+const (
+	ExitFailed   = 125
+	ExitDenied   = 126
+	ExitNotFound = 127
+)
+
+// Start describes a sandbox's command.
+type Start struct {
+	Command  store.Words `json:"command"`
+	Env      store.Words `json:"env"`
+	Dir      store.Text  `json:"dir"`
+	Terminal store.Size  `json:"terminal,omitzero"`
+}
+
+// An Exit ends a command's output.
+type Exit struct {
+	Code int `json:"code"`
+}
+
+// A Kill signals the command's process group or, with All, every process.
+type Kill struct {
+	Signal int  `json:"signal"`
+	All    bool `json:"all,omitempty"`
+}
+
+// An Ask is what a program in a sandbox wants.
+type Ask struct {
+	Command store.Words `json:"command,omitempty"`
+	Dir     store.Text  `json:"dir,omitempty"`
+	Reason  store.Text  `json:"reason,omitempty"`
+}
+
+// MuxConfig suits a stream whose other end may be frozen for any time.
+func MuxConfig() *yamux.Config {
+	config := yamux.DefaultConfig()
+	config.EnableKeepAlive = false
+	config.ConnectionWriteTimeout = math.MaxInt64
+	config.StreamOpenTimeout = 0
+	config.AcceptBacklog = 64
+	config.LogOutput = io.Discard
+	return config
+}
+
+// OverStream frames one stream of a multiplexer. Closing it ends a read that
+// waits, which closing the stream alone would not.
+func OverStream(stream *yamux.Stream) *Conn { return New(muxStream{stream}, FromGuest) }
+
+type muxStream struct{ *yamux.Stream }
+
+func (s muxStream) Close() error {
+	_ = s.SetDeadline(time.Unix(1, 0)) // never fails
+	return s.Stream.Close()
+}
