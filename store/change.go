@@ -139,10 +139,16 @@ type Pick struct {
 // is recorded first, so that a crash can be rolled forward or back.
 type Landing struct {
 	// Steps write the work tree. A commit to a new branch has none.
-	Steps       []Step  `json:"steps,omitempty"`
-	NewFolders  []Text  `json:"new_folders,omitempty"`
-	GoneFolders []Text  `json:"gone_folders,omitempty"`
-	Commit      *Commit `json:"commit,omitempty"`
+	Steps       []Step   `json:"steps,omitempty"`
+	NewFolders  []Folder `json:"new_folders,omitempty"`
+	GoneFolders []Folder `json:"gone_folders,omitempty"`
+	Commit      *Commit  `json:"commit,omitempty"`
+}
+
+// A Folder is one that a landing makes or removes.
+type Folder struct {
+	Path Text        `json:"path"`
+	Mode fs.FileMode `json:"mode"`
 }
 
 // A Step replaces what stands at a path.
@@ -150,6 +156,9 @@ type Step struct {
 	Path Text  `json:"path"`
 	From Entry `json:"from,omitzero"`
 	To   Entry `json:"to,omitzero"`
+	// Source is the path that To was renamed from, so that an undo can carry
+	// later edits back.
+	Source Text `json:"source,omitempty"`
 	// Merged is set when To keeps edits that were made beside the task's.
 	Merged bool `json:"merged,omitempty"`
 }

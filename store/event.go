@@ -95,6 +95,9 @@ type Ended struct {
 // Removed deletes an ended task's stage and frees its name.
 type Removed struct{}
 
+// Released records that the stage of an ended task was deleted.
+type Released struct{}
+
 // Judged is policy's verdict on a request.
 type Judged struct {
 	Kind Kind `json:"kind"`
@@ -172,6 +175,7 @@ func (Paused) eventType() Type      { return "pause" }
 func (Stopping) eventType() Type    { return "stop" }
 func (Ended) eventType() Type       { return "exit" }
 func (Removed) eventType() Type     { return "remove" }
+func (Released) eventType() Type    { return "release" }
 func (Judged) eventType() Type      { return "verdict" }
 func (Proposed) eventType() Type    { return "proposal" }
 func (Awaited) eventType() Type     { return "wait" }

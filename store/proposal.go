@@ -30,8 +30,8 @@ type Request struct {
 	Kind  Kind `json:"kind"`
 	Title Text `json:"title"`
 	// Reason is the task's own account: a command's reason or a change's message.
-	Reason Text   `json:"reason,omitempty"`
-	Risks  []Risk `json:"risks"`
+	Reason Text  `json:"reason,omitempty"`
+	Risks  Risks `json:"risks"`
 	*Change
 	Command *Command `json:"command,omitempty"`
 }
@@ -67,6 +67,12 @@ type Risk struct {
 	Message Text `json:"message"`
 }
 
+// Risks are a request's risks. In JSON they are an array even when there are none.
+type Risks []Risk
+
+// MarshalJSON implements [json.Marshaler].
+func (r Risks) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Risk{}, r...)) }
+
 // A Proposal is a request that was put to the operator, as the records so far
 // leave it.
 type Proposal struct {
@@ -85,7 +91,7 @@ type Proposal struct {
 	Decision  *Decision `json:"decision,omitempty"`
 	DecidedBy Actor     `json:"decided_by,omitempty"`
 	DecidedAt time.Time `json:"decided_at,omitzero"`
-	// Outcome is that of the last attempt to act on an approval.
+	// Outcome is that of the last attempt to act on an approval, never an undo's.
 	Outcome *Outcome `json:"outcome,omitempty"`
 	// Checks holds the last result of each check.
 	Checks []CheckResult `json:"checks,omitempty"`

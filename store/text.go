@@ -33,7 +33,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 			out = append(out, '\\', rest[0])
 		case r == '\n':
 			out = append(out, `\n`...)
-		case (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
+		case (r < ' ' || r > '~') && escaped(r):
 			for _, unit := range utf16.AppendRune(nil, r) {
 				out = fmt.Appendf(out, `\u%04x`, unit)
 			}
@@ -43,6 +43,23 @@ func (t Text) MarshalJSON() ([]byte, error) {
 		rest = rest[size:]
 	}
 	return append(out, '"'), nil
+}
+
+// escaped reports whether r is a control, format or separator character. The
+// ranges are Unicode 15's, spelt out because a request's digest covers the
+// escapes, and must not change with Go's tables.
+func escaped(r rune) bool {
+	for _, span := range [...][2]rune{
+		{0, 0x1f}, {0x7f, 0x9f}, {0xad, 0xad}, {0x600, 0x605}, {0x61c, 0x61c}, {0x6dd, 0x6dd}, {0x70f, 0x70f},
+		{0x890, 0x891}, {0x8e2, 0x8e2}, {0x180e, 0x180e}, {0x200b, 0x200f}, {0x2028, 0x202e}, {0x2060, 0x2064},
+		{0x2066, 0x206f}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0x110bd, 0x110bd}, {0x110cd, 0x110cd},
+		{0x13430, 0x1343f}, {0x1bca0, 0x1bca3}, {0x1d173, 0x1d17a}, {0xe0001, 0xe0001}, {0xe0020, 0xe007f},
+	} {
+		if r <= span[1] {
+			return r >= span[0]
+		}
+	}
+	return false
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].

@@ -1,0 +1,56 @@
+package store
+
+import "sync"
+
+// A recordCache keeps large records decoded, so that a small change to a
+// proposal of thousands of files does not parse them all again.
+type recordCache struct {
+	mu      sync.Mutex
+	records map[Digest]cachedRecord // by hash, which a rolled-back record never shares
+	size    int
+}
+
+type cachedRecord struct {
+	Record
+	size int
+}
+
+// Sizes of payloads: the least that is worth keeping, and the most in all.
+const (
+	worthCaching = 16 << 10
+	cacheLimit   = 32 << 20
+)
+
+func (c *recordCache) open(h header, payload []byte) (Record, error) {
+	if len(payload) < worthCaching {
+		return h.open(payload)
+	}
+	c.mu.Lock()
+	cached, ok := c.records[h.hash]
+	c.mu.Unlock()
+	if ok {
+		return cached.Record, nil
+	}
+	r, err := h.open(payload)
+	if err == nil {
+		c.keep(cachedRecord{r, len(payload)})
+	}
+	return r, err
+}
+
+func (c *recordCache) keep(r cachedRecord) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.records == nil {
+		c.records = map[Digest]cachedRecord{}
+	}
+	for hash, old := range c.records {
+		if c.size+r.size <= cacheLimit {
+			break
+		}
+		delete(c.records, hash)
+		c.size -= old.size
+	}
+	c.size += r.size - c.records[r.Hash].size
+	c.records[r.Hash] = r
+}

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"hash/crc32"
+)
+
+// The index is the fold's result. Its rows hold states and the numbers of
+// records, and none of a payload's text. So they stay small however large a
+// proposal is, and need no protection that a payload may be given.
+//
+// A key is one of these letters, and then 8-byte numbers or a digest.
+const (
+	taskRows     = "t" // task: taskRow
+	keptTasks    = "k" // task, while it is not removed
+	namedTasks   = "n" // digest of a name: the task that holds it
+	proposalRows = "p" // proposal: proposalRow
+	pendingOnes  = "w" // proposal, while it is pending
+	ofTask       = "o" // task and proposal
+	unfinished   = "u" // an approval's or undo's record, until its outcome
+	trustRows    = "y" // digest of a project's path: the last record of trust
+)
+
+func key(table string, numbers ...uint64) string {
+	k := []byte(table)
+	for _, n := range numbers {
+		k = binary.BigEndian.AppendUint64(k, n)
+	}
+	return string(k)
+}
+
+func digestKey(table string, d Digest) string { return table + string(d[:]) }
+
+// lastNumber returns the number that ends a key, or 0 if it is too short.
+func lastNumber(k []byte) uint64 {
+	if len(k) < 8 {
+		return 0
+	}
+	return binary.BigEndian.Uint64(k[len(k)-8:])
+}
+
+type taskRow struct {
+	// Created, Resumed and Ended are records.
+	Created  uint64       `json:"created"`
+	Resumed  uint64       `json:"resumed,omitempty"`
+	Ended    uint64       `json:"ended,omitempty"`
+	Name     Digest       `json:"name,omitzero"`
+	Paused   bool         `json:"paused,omitempty"`
+	Removed  bool         `json:"removed,omitempty"`
+	Pending  []ProposalID `json:"pending,omitempty"`
+	WaitsFor []ProposalID `json:"waits_for,omitempty"`
+}
+
+func (t taskRow) live() bool { return t.Ended == 0 }
+
+type proposalRow struct {
+	Task   TaskID        `json:"task"`
+	Kind   Kind          `json:"kind"`
+	State  ProposalState `json:"state"`
+	Digest Digest        `json:"digest"`
+	// Awaited outlasts an approval, in case that fails and the wait goes on.
+	Awaited bool `json:"awaited,omitempty"`
+	// Proposed, Decision and Outcome are records. Acting is the approval or undo
+	// that has no outcome yet.
+	Proposed uint64     `json:"proposed"`
+	Decision uint64     `json:"decision,omitempty"`
+	Acting   uint64     `json:"acting,omitempty"`
+	Outcome  uint64     `json:"outcome,omitempty"`
+	Checks   []checkRow `json:"checks,omitempty"`
+}
+
+type checkRow struct {
+	Name   Digest `json:"name"`
+	Result uint64 `json:"result"`
+}
+
+// rows finds an index's stored row by its key, or returns nil.
+type rows func(key string) []byte
+
+// read decodes a row into the value that into points to.
+func (find rows) read(key string, into any) (found bool, err error) {
+	stored := find(key)
+	if stored == nil {
+		return false, nil
+	}
+	_, body, ok := openRow(key, stored)
+	if !ok || json.Unmarshal(body, into) != nil {
+		return false, &DamageError{Cause: "a row of the index is malformed"}
+	}
+	return true, nil
+}
+
+// sealRow frames a row with the record that wrote it and a checksum, so that
+// damage shows on an ordinary read.
+func sealRow(key string, seq uint64, body []byte) []byte {
+	row := append(binary.BigEndian.AppendUint64(nil, seq), body...)
+	return binary.BigEndian.AppendUint32(row, rowSum(key, row))
+}
+
+func openRow(key string, stored []byte) (seq uint64, body []byte, ok bool) {
+	end := len(stored) - 4
+	if end < 8 || binary.BigEndian.Uint32(stored[end:]) != rowSum(key, stored[:end]) {
+		return 0, nil, false
+	}
+	return binary.BigEndian.Uint64(stored), stored[8:end], true
+}
+
+func rowSum(key string, row []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, row)
+}
+
+// A draft holds changes to an index apart from it, so that a refusal leaves no
+// trace.
+type draft struct {
+	base    rows
+	changes map[string][]byte // nil for a deletion
+	seq     uint64            // of the record that is being folded
+}
+
+func newDraft(base rows) *draft { return &draft{base: base, changes: map[string][]byte{}} }
+
+func (d *draft) find(key string) []byte {
+	if row, ok := d.changes[key]; ok {
+		return row
+	}
+	return d.base(key)
+}
+
+func (d *draft) read(key string, into any) (bool, error) { return rows(d.find).read(key, into) }
+
+func (d *draft) put(key string, row any) {
+	body, err := json.Marshal(row)
+	if err != nil {
+		panic(err) // every field of a row has an encoding
+	}
+	d.changes[key] = sealRow(key, d.seq, body)
+}
+
+// mark keeps a key that has no row of its own.
+func (d *draft) mark(key string) { d.changes[key] = sealRow(key, d.seq, nil) }
+
+func (d *draft) drop(key string) { d.changes[key] = nil }
