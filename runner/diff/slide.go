@@ -29,7 +29,7 @@ func cutCost(lines [][]byte, at int) int {
 	const reach, deepest = 8, 64
 	blank := func(i int) bool { return len(bytes.TrimSpace(head(lines[i], deepest))) == 0 }
 	cost := 3
-	if at == 0 || blank(at-1) {
+	if at == 0 || at == len(lines) || blank(at-1) {
 		cost = 0
 	}
 	next := at
@@ -37,7 +37,7 @@ func cutCost(lines [][]byte, at int) int {
 		next, cost = next+1, 2
 	}
 	if next == len(lines) {
-		return min(cost, 2)
+		return cost
 	}
 	line := head(lines[next], deepest)
 	return cost + 4*(len(line)-len(bytes.TrimLeft(line, " \t")))
