@@ -149,11 +149,15 @@ type Settled struct {
 
 // A Base is a path's last decided state in a task.
 type Base struct {
+	// Path ends in a slash for a folder, whose entries hold only a mode.
 	Path Text `json:"path"`
 	// Landed is what the task takes the project to hold.
 	Landed Entry `json:"landed,omitzero"`
 	// Seen is Landed with the parts that were denied and are still staged.
 	Seen Entry `json:"seen,omitzero"`
+	// Ignored marks a path that a refresh brought in and that is never proposed.
+	// Its content is not stored.
+	Ignored bool `json:"ignored,omitempty"`
 }
 
 // Notice is something that the operator, and perhaps the task, was told.
