@@ -1,0 +1,141 @@
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+var freeze = flag.Bool("freeze", false, "write "+samplePath+" anew; never once version 1 is released")
+
+const samplePath = "testdata/v1.db.gz"
+
+// story returns one task's events, with every kind of event and of field.
+func story() []Event {
+	old, edited := Entry{Content: Sum([]byte("a\n")), Size: 2, Mode: 0o644}, Entry{Content: Sum([]byte("b\n")), Size: 2, Mode: 0o755}
+	origin := Origin{"main", "0123abcd"}
+	edit := Request{Kind: KindChange, Title: "<edit> & \u202e", Reason: "why\r\n", Risks: Risks{{"executable", "caf\xe9", "It runs."}}, Change: &Change{
+		Files:  []File{{"caf\xe9", Renamed, "old", old, edited, &old, FormText, []Hunk{{{0, 1, 0, 1}}}}, {Path: "l", Status: Added, After: Entry{Link: "x"}, Form: FormLink}},
+		Origin: origin, NewFolders: []Text{"new"}, GoneFolders: []Text{"gone"}, Omitted: []Omission{{"out/", OmittedPolicy, "files.write", 2}},
+	}}
+	change, command := Proposed{1, edit.Sum(1), "change", false, edit}, commandOf(1, 2)
+	landing := Landing{Steps: []Step{{Path: "caf\xe9", From: old, To: edited, Merged: true}}, Commit: &Commit{"refs/heads/fix", "", "4567"}}
+	part, code := Selection{{"caf\xe9", []int{1}}}, 3
+	return []Event{
+		Created{Setup{Name: "fix", Project: "/p", Dir: "/p/sub", Command: Words{"sh", "-c", "\xff"}, Terminal: Size{80, 24}, Origin: origin,
+			Policy: Policy{Source: "default", Digest: old.Content, Summary: []Text{"reads all"}}, Limits: Limits{1.5, 1 << 30, 512, 1 << 31, time.Hour}}},
+		Started{Command: Words{"sh"}, Image: "host", User: "1000:1000", Env: Words{"CI=1"}, Mounts: []Text{"/usr"}, Locks: []string{"no network"}},
+		outputOf(9 << 10), Paused{true}, Paused{false},
+		Judged{KindCommand, Words{"ls"}, "to look", Ask, "commands.default"}, command,
+		decision(command, Approved), Outcome{Proposal: 2, ExitCode: &code, Stdout: old.Content},
+		change, Awaited{1, true}, CheckResult{Proposal: 1, Name: "test", Command: Words{"make"}, Tree: old.Content, Took: time.Second},
+		Decision{Proposal: 1, State: Approved, Digest: change.Digest, Comments: []Comment{{"l", 1, false, "no"}}, Selection: part, Landing: &landing},
+		Outcome{Proposal: 1}, Settled{[]Base{{Path: "l", Seen: Entry{Link: "x"}}}}, Refreshed{Origin: origin, Conflicts: []Text{"c"}},
+		Stopping{}, Ended{Stopped, 143, "by the operator"}, Undo{1, landing}, Outcome{Proposal: 1}, Released{}, Removed{},
+		Notice{"done"}, Trusted{"/p", old.Content},
+	}
+}
+
+func writeSample(t *testing.T) {
+	j := openIn(t, t.TempDir())
+	put(t, j, []byte("a\n"))
+	put(t, j, make([]byte, insideLimit+1))
+	for i, e := range story() {
+		check(t, j.Append(1, Operator("ada"), e))
+		if i == 4 {
+			put(t, j, bytes.Repeat([]byte("b\n"), 5000))
+			check(t, j.Append(2, BySupervisor, named("two"), commandOf(2, 3)))
+		}
+	}
+	var packed bytes.Buffer
+	w := must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
+	must(w.Write(must(os.ReadFile(j.db.Path()))))
+	check(t, w.Close())
+	check(t, os.WriteFile(samplePath, packed.Bytes(), 0o644))
+}
+
+func sample() []byte {
+	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(samplePath)))))))
+}
+
+// folderWith returns a new folder whose journal has these bytes.
+func folderWith(t *testing.T, data []byte) (dir, path string) {
+	t.Helper()
+	dir = t.TempDir()
+	path = filepath.Join(dir, FileName)
+	check(t, os.WriteFile(path, data, 0o600))
+	return dir, path
+}
+
+func TestVersionOneStillReads(t *testing.T) {
+	if *freeze {
+		writeSample(t)
+	}
+	dir, _ := folderWith(t, sample())
+	j := openIn(t, dir)
+	report := must(j.Verify(t.Context()))
+	equal(t, report, Report{Records: 26, Head: report.Head, Contents: 2, Unchecked: 1})
+
+	var alone State
+	for i, r := range allRecords(t, j, RecordQuery{Task: 1}) {
+		equal(t, r.Event, story()[i])
+		check(t, alone.Apply(r))
+	}
+	undone, _ := alone.Proposal(1)
+	equal(t, undone.State, Undone)
+	equal(t, must(j.Proposal(t.Context(), 1)), undone)
+	equal(t, must(j.Task(t.Context(), "two")).State, Waiting)
+
+	check(t, j.Append(2, Operator("ada"), decision(commandOf(2, 3), Denied)))
+	equal(t, must(j.Verify(t.Context())).Records, 27)
+}
+
+// This verifier follows docs/journal.md, and uses none of the package's code.
+func TestTheManualDescribesTheChain(t *testing.T) {
+	_, path := folderWith(t, sample())
+	db := must(bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true}))
+	defer db.Close()
+	sum := func(data []byte) string { s := sha256.Sum256(data); return hex.EncodeToString(s[:]) }
+	check(t, db.View(func(tx *bbolt.Tx) error {
+		records := tx.Bucket([]byte("records"))
+		part := func(seq uint64, letter byte) []byte {
+			k := append(binary.BigEndian.AppendUint64(nil, seq), letter)
+			if nested := records.Bucket(k); nested != nil {
+				return nested.Get([]byte("value"))
+			}
+			return records.Get(k)
+		}
+		head, taskHeads, listed := "", map[string]string{}, 0
+		for seq := uint64(1); seq <= 26; seq++ {
+			var h struct {
+				Task, Prev, Payload, Contents string
+				TaskPrev                      string `json:"task_prev"`
+			}
+			stored := part(seq, 'h')
+			check(t, json.Unmarshal(stored[32:], &h))
+			equal(t, []string{h.Prev, h.TaskPrev, h.Payload}, []string{head, taskHeads[h.Task], sum(part(seq, 'p')[1:])})
+			head = sum(stored[32:])
+			taskHeads[h.Task] = head
+			equal(t, hex.EncodeToString(stored[:32]), head)
+			equal(t, json.Valid(part(seq, 'p')[17:]), true)
+			if h.Contents != "" {
+				equal(t, sum(part(seq, 'c')[1:]), h.Contents)
+				listed += len(slices.Collect(slices.Chunk(part(seq, 'c')[17:], 32)))
+			}
+		}
+		equal(t, listed, 3)
+		return nil
+	}))
+}
