@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unicode"
+
+	"agentgate/runner"
+	"agentgate/store"
+	"agentgate/tui/internal/safe"
+)
+
+// The ways to leave a task that goes on.
+var (
+	errConsoleKey = errors.New("the operator pressed the console's key")
+	errHungUp     = errors.New("the terminal is gone")
+)
+
+// A relay joins this process's streams and signals to a task's.
+type relay struct {
+	*app
+	stream *runner.Stream
+	task   store.TaskID
+	// hasTerminal is set when the task has a terminal.
+	hasTerminal bool
+	// owner is set when we started the task. It then gets our signals, and
+	// learns when our input ends or nobody reads our output.
+	owner bool
+
+	// leave ends the relay, for a cause.
+	leave  context.CancelCauseFunc
+	screen *screen
+	// workers end with the relay's context.
+	workers sync.WaitGroup
+	// broken holds when each of our outputs first failed.
+	broken map[io.Writer]time.Time
+	// lost is a failure to write output that somebody did want.
+	lost     error
+	stopping sync.Once
+}
+
+// follow relays a task until it ends or the operator leaves it, and returns
+// what the command should.
+func (a *app) follow(ctx context.Context, r *relay) error {
+	r.app = a
+	ended, err := r.run(ctx)
+	switch {
+	case errors.Is(err, errHungUp):
+		return exitStatus(128 + int(syscall.SIGHUP))
+	case errors.Is(err, errConsoleKey) && a.noConsole() == "":
+		return a.attachConsole(ctx, r.task)
+	case errors.Is(err, errConsoleKey):
+		a.noteDetached(r.task)
+		return nil
+	case err != nil:
+		return err
+	case r.lost != nil:
+		a.notePending(ctx, ended.Pending)
+		return runner.Failed.Errorf("cannot write the output of %s: %v", r.task, cause(r.lost)).
+			WithHint("`agentgate replay %s --plain` shows what was recorded", r.task)
+	}
+	return a.finish(ctx, ended)
+}
+
+// run returns with the terminal as it found it, and nothing reading it.
+func (r *relay) run(ctx context.Context) (store.Task, error) {
+	ctx, r.leave = context.WithCancelCause(ctx)
+	r.screen, r.broken = r.openScreen(r.hasTerminal && r.interactive()), map[io.Writer]time.Time{}
+	defer r.screen.close()
+	defer r.workers.Wait()
+	defer r.leave(nil)
+	context.AfterFunc(ctx, func() { r.stream.Close() })
+	r.relaySignals(ctx)
+	r.relayInput(ctx)
+	for {
+		m, err := r.stream.Next()
+		switch {
+		case ctx.Err() != nil:
+			return store.Task{}, context.Cause(ctx)
+		case err != nil:
+			return store.Task{}, err
+		case m.Ended != nil:
+			return *m.Ended, nil
+		case len(m.Stdout) > 0:
+			r.write(ctx, r.screen.stdout, m.Stdout)
+		case len(m.Stderr) > 0:
+			r.write(ctx, r.screen.stderr, m.Stderr)
+		case m.Notice != "":
+			r.screen.notice(safe.Line(string(m.Notice)) + r.howToDecide(ctx, string(m.Notice)))
+		}
+	}
+}
+
+// write passes on output. When nobody reads it any more, as after `| head`, the
+// task gets the SIGPIPE that it would have had outside. A task that ignores the
+// signal cannot see its writes fail, so it is stopped if it goes on writing.
+func (r *relay) write(ctx context.Context, to io.Writer, data []byte) {
+	const grace = time.Second
+	if since, broken := r.broken[to]; broken {
+		if r.Now().Sub(since) > grace {
+			r.stop(ctx)
+		}
+		return
+	}
+	_, err := to.Write(data)
+	switch {
+	case err == nil:
+		return
+	case errors.Is(err, syscall.EIO) && r.screen.filters(to):
+		r.leave(errHungUp)
+		return
+	case !r.owner && errors.Is(err, syscall.EPIPE):
+		r.leave(exitStatus(128 + int(syscall.SIGPIPE)))
+		return
+	case !r.owner:
+		r.leave(err)
+		return
+	case !errors.Is(err, syscall.EPIPE):
+		r.lost = err
+	}
+	r.broken[to] = r.Now()
+	r.signal(syscall.SIGPIPE)
+}
+
+// signal does not wait, so that neither output nor the next signal is held up.
+func (r *relay) signal(signal syscall.Signal) {
+	r.workers.Go(func() { _ = r.stream.Signal(signal) }) // a broken stream shows in Next
+}
+
+// stop ends the task by another way than the stream, which then brings its end.
+func (r *relay) stop(ctx context.Context) {
+	r.stopping.Do(func() {
+		r.workers.Go(func() { _, _ = r.client.Stop(ctx, r.task) })
+	})
+}
+
+// howToDecide returns what to add to a notice that names a pending proposal.
+func (r *relay) howToDecide(ctx context.Context, notice string) string {
+	for word := range strings.FieldsFuncSeq(notice, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		id, ok := parseProposalID(word)
+		if !ok {
+			continue
+		}
+		if task, err := r.client.Task(ctx, r.task.String()); err != nil || !task.State.Live() || !slices.Contains(task.Pending, id) {
+			break
+		}
+		if r.screen.raw() && r.noConsole() == "" {
+			return " (press Ctrl-] to reach it)"
+		}
+		return " (in another terminal: `agentgate`, or `agentgate show " + word + "`)"
+	}
+	return ""
+}
