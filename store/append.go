@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -51,6 +52,7 @@ func (j *Journal) submit(c *call) error {
 		select {
 		case <-c.done:
 		default:
+			runtime.Gosched() // callers that the last commit woke may be about to queue
 			j.commit()
 		}
 	}
@@ -111,6 +113,8 @@ type batch struct {
 	*view
 	seq  uint64
 	head Digest
+	// list is the digest of the list of content that the next record seals.
+	list Digest
 	// tasks and proposals are those whose rows changed.
 	tasks     []TaskID
 	proposals []ProposalID
@@ -124,6 +128,9 @@ func (b *batch) write(v *view, contents map[Digest][]byte, calls []*call) (err e
 	}
 	if err := v.addContents(contents, b.seq+1); err != nil {
 		return err
+	}
+	if list := v.part(b.seq+1, listPart); len(list) > 0 {
+		b.list = saltedSum(list)
 	}
 	result := errNothingToCommit
 	for _, c := range calls {
@@ -157,15 +164,9 @@ func (b *batch) addRecords(c *call) error {
 			Seq: b.seq, Time: now, Task: c.task, Type: e.eventType(), Actor: Text(c.actor),
 			Prev: b.head, TaskPrev: taskHead, Payload: saltedSum(c.payloads[i]),
 		}
-		if list := b.part(b.seq, listPart); len(list) > 0 {
-			h.Contents = saltedSum(list)
-		}
-		stored, err := h.seal()
-		if err != nil {
-			return err
-		}
-		err = errors.Join(
-			boltfile.Put(b.records, partKey(b.seq, headerPart), stored),
+		h.Contents, b.list = b.list, Digest{}
+		err := errors.Join(
+			boltfile.Put(b.records, partKey(b.seq, headerPart), h.seal()),
 			boltfile.Put(b.records, partKey(b.seq, payloadPart), c.payloads[i]),
 			b.threads.Put(threadKey(c.task, b.seq), []byte{}),
 		)

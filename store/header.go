@@ -3,9 +3,11 @@ package store
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -14,17 +16,17 @@ import (
 type header struct {
 	Seq   uint64    `json:"seq"`
 	Time  time.Time `json:"time"`
-	Task  TaskID    `json:"task,omitempty"`
+	Task  TaskID    `json:"task"`
 	Type  Type      `json:"type"`
 	Actor Text      `json:"actor"`
 	// Prev and TaskPrev are the hashes of the header before, in the journal and
 	// in the task.
-	Prev     Digest `json:"prev,omitzero"`
-	TaskPrev Digest `json:"task_prev,omitzero"`
+	Prev     Digest `json:"prev"`
+	TaskPrev Digest `json:"task_prev"`
 	// Payload and Contents are salted digests, of the event and of the list of
 	// content that was stored with it. Without the salt they confirm no guess.
 	Payload  Digest `json:"payload"`
-	Contents Digest `json:"contents,omitzero"`
+	Contents Digest `json:"contents"`
 
 	hash Digest
 }
@@ -49,19 +51,46 @@ func unsalted(stored []byte, want Digest) (body []byte, ok bool) {
 func saltedSum(stored []byte) Digest { return Sum(stored[1:]) }
 
 // seal sets h's hash, and returns the hash and the header as they are stored.
-func (h *header) seal() ([]byte, error) {
-	data, err := json.Marshal(h)
-	h.hash = Sum(data)
-	return slices.Concat(h.hash[:], data), err
+// It writes the JSON by hand because every writer waits while it runs.
+func (h *header) seal() []byte {
+	out := make([]byte, sha256.Size, 512)
+	out = strconv.AppendUint(append(out, `{"seq":`...), h.Seq, 10)
+	out = append(h.Time.AppendFormat(append(out, `,"time":"`...), time.RFC3339Nano), '"')
+	field := func(name string) []byte { return append(append(append(out, `,"`...), name...), `":`...) }
+	if h.Task != 0 {
+		out = Text(h.Task.String()).appendJSON(field("task"))
+	}
+	out = Text(h.Type).appendJSON(field("type"))
+	out = h.Actor.appendJSON(field("actor"))
+	digest := func(name string, d Digest) {
+		if !d.IsZero() {
+			out = append(hex.AppendEncode(append(field(name), '"'), d[:]), '"')
+		}
+	}
+	digest("prev", h.Prev)
+	digest("task_prev", h.TaskPrev)
+	digest("payload", h.Payload)
+	digest("contents", h.Contents)
+	out = append(out, '}')
+	h.hash = Sum(out[sha256.Size:])
+	copy(out, h.hash[:])
+	return out
 }
 
-func openHeader(seq uint64, stored []byte) (header, error) {
-	var h header
+// headerHash returns a stored header's hash, once it has checked it.
+func headerHash(seq uint64, stored []byte) (Digest, error) {
 	if stored == nil {
-		return h, &DamageError{seq, "it is missing"}
+		return Digest{}, &DamageError{seq, "it is missing"}
 	}
 	if len(stored) < sha256.Size || Digest(stored) != Sum(stored[sha256.Size:]) {
-		return h, &DamageError{seq, "its header does not match its hash"}
+		return Digest{}, &DamageError{seq, "its header does not match its hash"}
+	}
+	return Digest(stored), nil
+}
+
+func openHeader(seq uint64, stored []byte) (h header, err error) {
+	if h.hash, err = headerHash(seq, stored); err != nil {
+		return h, err
 	}
 	if json.Unmarshal(stored[sha256.Size:], &h) != nil {
 		return h, &DamageError{seq, "its header is malformed"}
@@ -69,7 +98,6 @@ func openHeader(seq uint64, stored []byte) (header, error) {
 	if h.Seq != seq {
 		return h, &DamageError{seq, "another record stands in its place"}
 	}
-	h.hash = Digest(stored)
 	return h, nil
 }
 

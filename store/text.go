@@ -22,8 +22,10 @@ type Text string
 const surrogateBase = 0xdc00
 
 // MarshalJSON implements [json.Marshaler].
-func (t Text) MarshalJSON() ([]byte, error) {
-	out := append(make([]byte, 0, len(t)+2), '"')
+func (t Text) MarshalJSON() ([]byte, error) { return t.appendJSON(make([]byte, 0, len(t)+2)), nil }
+
+func (t Text) appendJSON(out []byte) []byte {
+	out = append(out, '"')
 	for rest := string(t); rest != ""; {
 		r, size := utf8.DecodeRuneInString(rest)
 		switch {
@@ -42,7 +44,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 		}
 		rest = rest[size:]
 	}
-	return append(out, '"'), nil
+	return append(out, '"')
 }
 
 // escaped reports whether r is a control, format or separator character. The
@@ -122,11 +124,14 @@ type Words []string
 
 // MarshalJSON implements [json.Marshaler].
 func (w Words) MarshalJSON() ([]byte, error) {
-	texts := make([]Text, len(w))
+	out := append(make([]byte, 0, 64), '[')
 	for i, word := range w {
-		texts[i] = Text(word)
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = Text(word).appendJSON(out)
 	}
-	return json.Marshal(texts)
+	return append(out, ']'), nil
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].

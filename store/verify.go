@@ -60,6 +60,7 @@ type audit struct {
 	taskHeads map[TaskID]Digest
 	rows      *indexAudit
 	parts     int // of records, that were checked
+	resident  int // an estimate of the bytes of the file that are in memory
 	// later is the first fault of the index, or the first record that is too new
 	// to fold. It waits, since a wrong record further on may be its cause.
 	later error
@@ -76,17 +77,17 @@ func (a *audit) run(ctx context.Context) error {
 			return err
 		}
 	}
-	switch threads := uint64(countKeys(a.threads)); {
+	switch threads := uint64(a.countKeys(a.threads)); {
 	case threads > a.Records:
 		return &DamageError{a.Records + 1, "it is missing"}
 	case a.later != nil:
 		return a.later
-	case countKeys(a.records) != a.parts:
+	case a.countKeys(a.records) != a.parts:
 		return &DamageError{Cause: "it holds a part of a record that is not in the chain"}
-	case countKeys(a.content) != a.Contents+a.Unchecked:
+	case a.countKeys(a.content) != a.Contents+a.Unchecked:
 		return &DamageError{Cause: "it holds content that no record lists"}
 	}
-	return a.rows.finish()
+	return a.rows.finish(a.countKeys(a.index))
 }
 
 func (a *audit) next(ctx context.Context, seq uint64) error {
@@ -102,7 +103,9 @@ func (a *audit) next(ctx context.Context, seq uint64) error {
 	a.Head, a.taskHeads[h.Task] = h.hash, h.hash
 	a.parts += 2
 
-	r, err := h.open(a.part(seq, payloadPart))
+	payload := a.part(seq, payloadPart)
+	a.touched(len(payload))
+	r, err := h.open(payload)
 	if err != nil && !errors.Is(err, ErrNewer) {
 		return err
 	}
@@ -149,6 +152,7 @@ func (a *audit) checkContent(ctx context.Context, d Digest) error {
 	if stored == nil {
 		return contentDamage(d, missing)
 	}
+	a.touched(len(stored) + 64<<10) // keys are random, and the kernel maps their neighbours
 	r, err := a.journal.openContent(d, stored)
 	if err != nil {
 		return err
@@ -164,10 +168,19 @@ func (a *audit) checkContent(ctx context.Context, d Digest) error {
 	return err
 }
 
-func countKeys(b *bbolt.Bucket) (n int) {
+func (a *audit) countKeys(b *bbolt.Bucket) (n int) {
 	c := b.Cursor()
 	for k, _ := c.First(); k != nil; k, _ = c.Next() {
 		n++
+		a.touched(0)
 	}
 	return n
+}
+
+// touched notes that a value was read, and keeps the memory in use bounded.
+func (a *audit) touched(size int) {
+	if a.resident += size + 4<<10; a.resident > 16<<20 {
+		a.resident = 0
+		boltfile.Shed(a.records.Tx())
+	}
 }

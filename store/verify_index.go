@@ -63,8 +63,8 @@ func (a *indexAudit) fold(r Record) error {
 	return nil
 }
 
-func (a *indexAudit) finish() error {
-	if len(a.open) > 0 || a.proven != countKeys(a.stored.index) {
+func (a *indexAudit) finish(storedRows int) error {
+	if len(a.open) > 0 || a.proven != storedRows {
 		return indexDamage()
 	}
 	return nil

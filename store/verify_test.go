@@ -77,7 +77,7 @@ func rewrite(tx *bbolt.Tx, seq uint64, change func(*header)) error {
 	records := tx.Bucket([]byte(recordsBucket))
 	h := must(openHeader(seq, records.Get(partKey(seq, headerPart))))
 	change(&h)
-	return records.Put(partKey(seq, headerPart), must(h.seal()))
+	return records.Put(partKey(seq, headerPart), h.seal())
 }
 
 func TestVerifyNamesTheForgery(t *testing.T) {

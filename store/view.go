@@ -59,8 +59,7 @@ func (v *view) hashOf(seq uint64) (Digest, error) {
 	if seq == 0 {
 		return Digest{}, nil
 	}
-	h, err := v.header(seq)
-	return h.hash, err
+	return headerHash(seq, v.part(seq, headerPart))
 }
 
 // ascending yields the numbers that follow prefix in b's keys, from after+1.

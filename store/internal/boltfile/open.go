@@ -136,6 +136,12 @@ func lock(file *os.File, sharing int, patience time.Duration) error {
 	}
 }
 
+// Shed gives back the memory of the pages that were read, which would otherwise
+// count against the process until it held the whole file. tx must be open.
+func Shed(tx *bbolt.Tx) {
+	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, tx.DB().Info().Data, uintptr(tx.Size()), syscall.MADV_DONTNEED)
+}
+
 // Guard calls use, and returns a panic or a memory fault in it as [Damage].
 func Guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))

@@ -112,9 +112,6 @@ func (w *walk) freePages() error {
 // tree checks the pages below id, whose keys must lie in [low, high). All of a
 // bucket's leaves lie at one depth, which the first of them sets in leafDepth.
 func (w *walk) tree(id uint64, low, high []byte, depth int, leafDepth *int) error {
-	if !w.leaves && depth > 0 && depth == *leafDepth {
-		return w.claim(id, 1)
-	}
 	p, err := w.read(id, depth)
 	if err != nil {
 		return err
@@ -125,6 +122,9 @@ func (w *walk) tree(id uint64, low, high []byte, depth int, leafDepth *int) erro
 	}
 	if p.kind() != branchPage || p.count() == 0 {
 		return p.malformed()
+	}
+	if !w.leaves && depth+1 == *leafDepth {
+		return w.claimChildren(p)
 	}
 	var child uint64
 	for i := range p.count() {
@@ -143,6 +143,14 @@ func (w *walk) tree(id uint64, low, high []byte, depth int, leafDepth *int) erro
 		child, low = u64(element[8:]), key
 	}
 	return w.tree(child, low, high, depth+1, leafDepth)
+}
+
+func (w *walk) claimChildren(p page) error {
+	elements, err := p.bytes(headerSize, p.count()*elementSize)
+	for ; err == nil && len(elements) > 0; elements = elements[elementSize:] {
+		err = w.claim(u64(elements[8:]), 1)
+	}
+	return err
 }
 
 func (p page) key(start, length uint64, low, high []byte, first bool) ([]byte, error) {
