@@ -15,6 +15,11 @@ var presets embed.FS
 //go:embed roles.yaml
 var Roles string
 
+// Schema is the JSON Schema of a policy, for editors.
+//
+//go:embed schema.json
+var Schema string
+
 // Preset returns the text of a preset, and whether there is one of that name.
 func Preset(name string) (string, bool) {
 	text, err := presets.ReadFile("presets/" + name + ".yaml")

@@ -56,7 +56,7 @@ func (p *Policy) Command(args []string) Ruling {
 // GatesExec reports whether any exec could be other than allowed. If not, a
 // gate need not wait for a verdict.
 func (p *Policy) GatesExec() bool {
-	return slices.ContainsFunc(p.layers, func(l layer) bool { return l.exec.restricts() })
+	return p.usesRego() || slices.ContainsFunc(p.layers, func(l layer) bool { return l.exec.restricts() })
 }
 
 // A request is a command to be judged.
@@ -69,9 +69,27 @@ type request struct {
 
 func (p *Policy) judge(r request) Ruling {
 	subjects := p.subjects(r)
-	parts := make([]Part, len(subjects))
-	// pinned marks the parts that the ceiling asks about.
-	pinned := make([]bool, len(subjects))
+	parts, pinned := p.judgeParts(r, subjects)
+	for i := range parts {
+		if part := &parts[i]; r.host && part.Verdict == Allow && part.Kind != shell.Passive {
+			part.Verdict, part.Rule = Ask, "a host command always takes a decision"
+		}
+	}
+	if p.usesRego() {
+		p.consultOnParts(r, parts, pinned)
+	}
+	for i := range parts {
+		if !r.host && parts[i].Verdict == Ask && !pinned[i] {
+			p.applyGrants(&parts[i], &subjects[i])
+		}
+	}
+	return rulingOf(parts, subjects)
+}
+
+// judgeParts gives each part the strictest verdict of the layers' YAML rules.
+// pinned marks those that the ceiling does not allow, which no grant can loosen.
+func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, pinned []bool) {
+	parts, pinned = make([]Part, len(subjects)), make([]bool, len(subjects))
 	for i, s := range subjects {
 		parts[i] = Part{Part: s.Part, Verdict: Allow}
 	}
@@ -94,14 +112,7 @@ func (p *Policy) judge(r request) Ruling {
 			pinned[i] = pinned[i] || p.layers[n].ceiling && f.verdict != Allow
 		}
 	}
-	for i := range parts {
-		if part := &parts[i]; r.host && part.Verdict == Allow && part.Kind != shell.Passive {
-			part.Verdict, part.Rule = Ask, "a host command always takes a decision"
-		} else if !r.host && part.Verdict == Ask && !pinned[i] {
-			p.applyGrants(part, &subjects[i])
-		}
-	}
-	return rulingOf(parts, subjects)
+	return parts, pinned
 }
 
 // subjects says of each part what its place tells about its program.
@@ -154,11 +165,13 @@ func rulingOf(parts []Part, subjects []match.Subject) Ruling {
 	return r
 }
 
-// brief cuts text, with a mark, to a length that suits a rule's one line.
-func brief(text string) string {
+// brief cuts a request to a length that suits a rule's one line.
+func brief(text string) string { return cut(text, 80) }
+
+func cut(text string, runes int) string {
 	count := 0
 	for i := range text {
-		if count++; count > 80 {
+		if count++; count > runes {
 			return text[:i] + "…"
 		}
 	}

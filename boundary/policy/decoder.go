@@ -120,12 +120,17 @@ func (d *decoder) text(v value) string {
 func (d *decoder) pattern(v value) string {
 	text := d.text(v)
 	for _, r := range text {
-		if r > unicode.MaxASCII && (unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || strings.ContainsRune("“”", r)) ||
-			r == '‘' && strings.HasPrefix(text, "‘") {
+		if misleads(r) {
 			d.fail(v, "type a plain space or a straight quote, or * if the name really holds it", "%s holds %U, which only looks like a space or a quote", v.path, r)
 		}
 	}
 	return text
+}
+
+// misleads picks what a word processor puts for a space or a quote, and what
+// has no width. U+2019 is left alone, as many a file's name has it.
+func misleads(r rune) bool {
+	return r > unicode.MaxASCII && (unicode.IsSpace(r) || strings.ContainsRune("\u200b\u2060\ufeff“”‘", r))
 }
 
 func oneOf[T ~string](d *decoder, v value, options ...T) T {

@@ -35,6 +35,7 @@ type layer struct {
 	onDeny    string
 	expire    time.Duration
 	anomalies map[Anomaly]Response
+	rego      *regoRules
 	// ceiling is set for the operator's own layers, which no grant can beat.
 	ceiling bool
 }
@@ -63,6 +64,7 @@ func decode(s Source, label string) (*document, error) {
 		"roles":   func(v value) { d.namedLayers(v, doc.roles) },
 		"phases":  func(v value) { d.namedLayers(v, doc.phases) },
 		"checks":  func(v value) { doc.checks, doc.checksAt = d.checks(v), v },
+		"rego":    func(v value) { doc.rego = d.rego(v) },
 		"sandbox": func(v value) { doc.profiles = d.profiles(v) },
 		"tests":   func(v value) { doc.examples = d.examples(v) },
 	})

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// An Error is a fault in a policy, or a warning from [Lint].
+// An Error is a fault in a policy, or a warning from [Policy.Lint].
 type Error struct {
 	// File is empty for a fault that is in no file, such as an unknown role.
 	File string

@@ -40,7 +40,11 @@ func (p *Policy) Write(name string) Ruling {
 			return Ruling{Verdict: Deny, Rule: "changes under .git are never applied as files"}
 		}
 	}
-	return p.judgePath(name, Ruling{Verdict: Ask, Rule: "files.write: ** (default)"}, func(l *layer) *pathList { return l.write })
+	r := p.judgePath(name, Ruling{Verdict: Ask, Rule: "files.write: ** (default)"}, func(l *layer) *pathList { return l.write })
+	if p.usesRego() {
+		p.consultOnWrite(path.Clean(name), &r)
+	}
+	return r
 }
 
 func (p *Policy) judgePath(name string, pass Ruling, listOf func(*layer) *pathList) Ruling {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,21 +96,12 @@ func sameWord(seen, actual string) bool {
 // keeps a tool's subcommand, and all the arguments of a program that would do
 // anything with others.
 func shortRule(s *match.Subject) string {
-	program := s.Words[0].Text
-	if s.Installed {
-		program = s.Name()
-	} else if s.Local != "" {
-		program = s.Local
-	}
 	args, harmless := s.Plain()
 	if !harmless {
 		args = s.Words[1:]
 	}
 	keep, open := keptArguments(s.Name(), args)
-	words := []string{shell.Quote(program)}
-	if s.Kind == shell.Write {
-		words[0] = ">"
-	}
+	words := []string{ruleProgram(s)}
 	for _, arg := range args[:keep] {
 		words = append(words, shell.Quote(arg.Text))
 	}
@@ -121,6 +113,17 @@ func shortRule(s *match.Subject) string {
 		return ""
 	}
 	return text
+}
+
+// ruleProgram returns the first word of a rule for s.
+func ruleProgram(s *match.Subject) string {
+	switch {
+	case s.Kind == shell.Write:
+		return ">"
+	case s.Installed:
+		return shell.Quote(s.Name())
+	}
+	return shell.Quote(cmp.Or(s.Local, s.Words[0].Text))
 }
 
 // keptArguments says how many arguments a short rule spells out, and whether

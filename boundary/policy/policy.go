@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"agentgate/boundary/internal/match"
+	"agentgate/boundary/internal/rego"
 	"agentgate/policies"
 )
 
@@ -68,6 +69,8 @@ type Policy struct {
 	layers []layer
 	grants match.Set
 	task   Task
+	// asker is task as Rego rules see it.
+	asker *rego.Task
 }
 
 // A recipe is all that a policy is compiled from.
@@ -98,7 +101,7 @@ func Compile(s Source, o Options) (*Policy, error) {
 // compile returns a policy without the recipe's roles and phases.
 func compile(r recipe) (*Policy, error) {
 	r.Roles, r.Phases = nil, nil
-	p := &Policy{recipe: r, ceiling: &document{}}
+	p := &Policy{recipe: r, ceiling: &document{}, asker: &rego.Task{}}
 	var err error
 	if p.project, err = r.load(r.Source, "", "default"); err != nil {
 		return nil, err

@@ -38,6 +38,9 @@ func (p *Policy) Summary() []string {
 	}
 	summariseRules(p.layers, "exec", Allow, func(l layer) commandRules { return l.exec }, add)
 	summariseRules(p.layers, "host commands", Ask, func(l layer) commandRules { return l.commands }, add)
+	if p.usesRego() {
+		add("rego", "further rules may ask or deny")
+	}
 	add("network", "none")
 	add("mounts", p.Mounts()...)
 	add("env", p.Env()...)

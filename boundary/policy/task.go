@@ -36,7 +36,9 @@ type Event struct {
 // history has grown.
 func (p *Policy) For(t Task) *Policy {
 	q := *p
-	q.task = t
+	if q.task = t; p.usesRego() {
+		q.asker = askerOf(t)
+	}
 	return &q
 }
 

@@ -52,3 +52,20 @@ func (s *Set) Catch(subject *Subject) (int, Fit) {
 	}
 	return at, best
 }
+
+// Including returns the index of the first rule that includes r, or -1.
+func (s *Set) Including(r *Rule) int {
+	for _, indexes := range [][]int{s.wild, s.byName[path.Base(r.program[0])]} {
+		for _, i := range indexes {
+			if s.Rules[i].Includes(r) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Names reports whether a rule may be about the same program as r.
+func (s *Set) Names(r *Rule) bool {
+	return len(s.wild) > 0 || len(s.byName[path.Base(r.program[0])]) > 0 || !r.program.literal() && len(s.Rules) > 0
+}
