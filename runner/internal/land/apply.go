@@ -52,6 +52,10 @@ func (t Tree) Apply(ctx context.Context, id store.ProposalID, l store.Landing) e
 		return err
 	}
 	defer a.disk.close()
+	if a.begun != "" && a.disk.exists(a.begun) {
+		return runner.Failed.Errorf("was tried before, and not all of that was rolled back").
+			WithHint("take what you need from the files named %s%s-*, delete them and try again", tempPrefix, id)
+	}
 	if err := a.prepare(ctx); err != nil {
 		a.sweep()
 		return err
@@ -136,66 +140,6 @@ func (a *apply) stage(ctx context.Context, step store.Step, temp string) error {
 	return a.disk.create(ctx, a.tree.Contents, temp, step.To, string(model))
 }
 
-// swapAll puts every step into effect: removals, then folders, then the rest.
-func (a *apply) swapAll() error {
-	steps := func(writes bool) error {
-		for i, step := range a.Steps {
-			if step.To.Exists() == writes {
-				if err := a.swap(string(step.Path), step.From, a.temps[i], writes); err != nil {
-					return explain(err, string(step.Path))
-				}
-				crash.At("land.swap")
-			}
-		}
-		return nil
-	}
-	if err := steps(false); err != nil {
-		return err
-	}
-	for _, folder := range a.NewFolders {
-		if err := a.disk.makeFolder(string(folder.Path), folder.Mode); err != nil {
-			return explain(err, string(folder.Path))
-		}
-		crash.At("land.folder")
-	}
-	return steps(true)
-}
-
-// swap moves what stands at p to temp, provided that it is want, and if fill is
-// set moves what temp held to p. An empty folder counts as nothing.
-//
-// What was moved out is checked again, where no editor will save to it any
-// more. So a save that slips in after the first check is put back, not lost.
-func (a *apply) swap(p string, want store.Entry, temp string, fill bool) error {
-	holds := func(name string) (spot, error) {
-		now, err := a.disk.look(name)
-		if err == nil && (now.entry != want || now.odd != "" || now.blocker != "" || now.folder && !a.disk.hollow(name)) {
-			err = movedOn(p)
-		}
-		return now, err
-	}
-	now, err := holds(p)
-	switch {
-	case err != nil:
-		return err
-	case !now.taken():
-		return a.disk.move(temp, p)
-	case fill:
-		err = a.disk.exchange(temp, p)
-	default:
-		err = a.disk.move(p, temp)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err = holds(temp); err == nil {
-		return nil
-	} else if fill {
-		return cmp.Or(a.disk.exchange(temp, p), err)
-	}
-	return cmp.Or(a.disk.move(temp, p), err)
-}
-
 // finish ends an apply all of whose steps are in effect.
 func (a *apply) finish(ctx context.Context) error {
 	if err := a.sync(); err != nil {
@@ -207,13 +151,17 @@ func (a *apply) finish(ctx context.Context) error {
 		}
 	}
 	if a.begun != "" {
-		// Should this fail, the mark "begun" over finished steps recovers the same way.
-		_ = a.disk.rename(a.begun, a.done, 0)
-		_ = a.disk.syncFolder(path.Dir(a.done))
-		crash.At("land.done")
-		a.tidy()
+		a.conclude()
 	}
 	return nil
+}
+
+// conclude passes the point from which there is no way back.
+func (a *apply) conclude() {
+	_ = a.disk.rename(a.begun, a.done, 0) // without it, Recover has the content to go by
+	_ = a.disk.syncFolder(path.Dir(a.done))
+	crash.At("land.done")
+	a.tidy()
 }
 
 // tidy clears up after an apply that is done.

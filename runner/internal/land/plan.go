@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -70,7 +72,9 @@ func (t Tree) plan(ctx context.Context, w wish) (store.Landing, error) {
 	defer d.close()
 	p := t.planner(d)
 	l, err := p.landing(ctx, w, t.Umask)
-	if err := cmp.Or(err, p.conflict()); err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return store.Landing{}, runner.Failed.Errorf("cannot %v", err).WithHint("make it readable and try again")
+	} else if err := cmp.Or(err, p.conflict()); err != nil {
 		return store.Landing{}, err
 	}
 	for _, step := range l.Steps {

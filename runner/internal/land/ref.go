@@ -11,8 +11,7 @@ import (
 )
 
 // advance moves c's ref, provided that it stands where it did, and if that is
-// the current branch brings the index along. It does both or neither, and does
-// only what remains when it is called again.
+// the current branch brings the index along. It does both or neither.
 func (t Tree) advance(ctx context.Context, c store.Commit) error {
 	r, err := t.openRepository(ctx, t.Env)
 	if err != nil {
@@ -23,40 +22,53 @@ func (t Tree) advance(ctx context.Context, c store.Commit) error {
 	if err != nil {
 		return err
 	}
-	switch now, err := r.resolve(ref); {
-	case err != nil:
+	if now, err := r.resolve(ref); err != nil {
 		return err
-	case now == c.New:
-	case now != c.Old && r.contains(ref, c.New):
-		return nil // the operator has built on it
-	case now != c.Old || c.Old != "" && current != ref:
+	} else if now != c.Old || c.Old != "" && current != ref {
 		return runner.Conflict.Errorf("cannot be committed: %s has just been moved or left", strings.TrimPrefix(ref, branchPrefix)).
 			WithHint("try again")
-	default:
-		crash.At("land.before-ref")
-		if _, err := r.run(nil, "update-ref", "-m", "agentgate: approve", "--", ref, c.New, c.Old); err != nil {
-			return gitFailure(err)
-		}
-		crash.At("land.ref")
 	}
+	crash.At("land.before-ref")
+	if _, err := r.run(nil, "update-ref", "-m", "agentgate: approve", "--", ref, c.New, c.Old); err != nil {
+		return gitFailure(err)
+	}
+	crash.At("land.ref")
 	if current != ref {
 		return nil
 	}
+	if err = t.updateIndex(ctx, r, c); err == nil {
+		return nil
+	}
+	back := []string{"update-ref", "-m", "agentgate: roll back", "--", ref, c.Old, c.New}
+	if c.Old == "" {
+		back = []string{"update-ref", "-d", "--", ref, c.New}
+	}
+	if _, failed := r.run(nil, back...); failed != nil {
+		return runner.Failed.Errorf("%v; and the commit %s could not be taken back: %v", err, c.New, failed)
+	}
+	return err
+}
 
+// catchUp brings the index along after a crash, as far as the operator has not
+// moved on. They may have seen the commit, so it stands whatever happens here.
+func (t Tree) catchUp(ctx context.Context, c store.Commit) {
+	r, err := t.openRepository(ctx, t.Env)
+	if err != nil {
+		return
+	}
+	if ref, commit, _ := r.head(); ref == string(c.Ref) && commit == c.New {
+		_ = t.updateIndex(ctx, r, c)
+	}
+}
+
+func (t Tree) updateIndex(ctx context.Context, r repository, c store.Commit) error {
 	b := newBlobs(r)
 	steps, err := t.planIndex(ctx, b, c)
-	if err == nil {
-		err = gitFailure(b.writeIndex(r, steps))
-	}
 	if err != nil {
-		back := []string{"update-ref", "-m", "agentgate: roll back", "--", ref, c.Old, c.New}
-		if c.Old == "" {
-			back = []string{"update-ref", "-d", "--", ref, c.New}
-		}
-		if _, failed := r.run(nil, back...); failed != nil {
-			return runner.Failed.Errorf("%v; and the commit %s could not be taken back: %v", err, c.New, failed)
-		}
 		return err
+	}
+	if err := b.writeIndex(r, steps); err != nil {
+		return gitFailure(err)
 	}
 	crash.At("land.index")
 	// Plumbing such as diff-files takes a file for changed until this is done.
@@ -65,9 +77,6 @@ func (t Tree) advance(ctx context.Context, c store.Commit) error {
 }
 
 func gitFailure(err error) error {
-	if err == nil {
-		return nil
-	}
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	return runner.Failed.Errorf("cannot be committed: %s", cause).WithHint("if another git command is running, let it end and try again")
 }
@@ -75,11 +84,9 @@ func gitFailure(err error) error {
 // reached reports whether c's ref was moved to its commit.
 func (t Tree) reached(ctx context.Context, c store.Commit) bool {
 	r, err := t.openRepository(ctx, t.Env)
-	return err == nil && r.contains(string(c.Ref), c.New)
-}
-
-func (r repository) contains(ref, commit string) bool {
-	_, err := r.run(nil, "merge-base", "--is-ancestor", "--", commit, ref)
+	if err == nil {
+		_, err = r.run(nil, "merge-base", "--is-ancestor", "--", c.New, string(c.Ref))
+	}
 	return err == nil
 }
 
