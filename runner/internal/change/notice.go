@@ -1,0 +1,72 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentgate/boundary/risk"
+	"agentgate/store"
+)
+
+// named is how many paths one notice spells out.
+const named = 5
+
+// Notices returns sentences for the operator and the task: what changed and is
+// not proposed, and which install commands a changed lockfile calls for.
+func Notices(c *store.Change) []store.Text {
+	if c == nil {
+		return nil
+	}
+	var notices []store.Text
+	for rest := slices.Clone(c.Omitted); len(rest) > 0; {
+		first := rest[0]
+		var names []string
+		rest = slices.DeleteFunc(rest, func(o store.Omission) bool {
+			alike := o.Why == first.Why && o.Rule == first.Rule
+			if alike && o.Count > 1 {
+				names = append(names, fmt.Sprintf("%s (%s)", quoted(o.Path), count(o.Count, "path")))
+			} else if alike {
+				names = append(names, quoted(o.Path))
+			}
+			return alike
+		})
+		if len(names) > named {
+			names = append(names[:named], fmt.Sprintf("and %d more", len(names)-named))
+		}
+		notices = append(notices, store.Text("Not proposed, "+because(first)+": "+strings.Join(names, ", ")+"."))
+	}
+	for _, f := range c.Files {
+		command, ok := risk.InstallCommand(string(f.Path))
+		if !ok || !f.After.IsFile() || f.After.Content == f.Before.Content {
+			continue
+		}
+		where := "the project"
+		if folder := parent(f.Path); folder != "" {
+			where = quoted(folder)
+		}
+		notices = append(notices, store.Text(fmt.Sprintf("%s changed: once it is applied, run `%s` in %s.", quoted(f.Path), command, where)))
+	}
+	return notices
+}
+
+func because(o store.Omission) string {
+	switch o.Why {
+	case store.OmittedPolicy:
+		return fmt.Sprintf("as the policy forbids it (%s)", o.Rule)
+	case store.OmittedIgnored:
+		return "as git ignores it"
+	case store.OmittedGit:
+		return "as nothing in a .git is ever applied"
+	}
+	return "as a FIFO, socket or device cannot be applied"
+}
+
+// quoted leaves a plain path as it is, and quotes one that could be misread.
+func quoted(p store.Text) string {
+	if q := strconv.Quote(string(p)); len(q) != len(p)+2 || strings.ContainsAny(string(p), " ,") {
+		return q
+	}
+	return string(p)
+}
