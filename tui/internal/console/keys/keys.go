@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 // A Map holds every binding. Those at its top level work on all screens.
@@ -137,4 +138,24 @@ func As(b key.Binding, short string) key.Binding {
 // Fixed returns a footer entry for a key of a text box, which is not remapped.
 func Fixed(name, short string) key.Binding {
 	return key.NewBinding(key.WithKeys(name), key.WithHelp(name, short))
+}
+
+// Step returns how many rows k moves down by, given those of a page and of the
+// whole. It is 0 for a key that does not move.
+func (m *Map) Step(k tea.KeyMsg, page, whole int) int {
+	switch {
+	case key.Matches(k, m.Down):
+		return 1
+	case key.Matches(k, m.Up):
+		return -1
+	case key.Matches(k, m.PageDown):
+		return page
+	case key.Matches(k, m.PageUp):
+		return -page
+	case key.Matches(k, m.Bottom):
+		return whole
+	case key.Matches(k, m.Top):
+		return -whole
+	}
+	return 0
 }

@@ -1,0 +1,84 @@
+package tasks
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentgate/runner"
+	"agentgate/store"
+	"agentgate/tui/internal/console/theme"
+	"agentgate/tui/internal/words"
+)
+
+// nearLimit is the share of a limit from which a meter warns.
+const nearLimit = 0.9
+
+// meters draws a live task's recent usage, a line for each resource.
+func (m *Model) meters(task store.Task, width int) []string {
+	usage := m.s.Board.Usage(task.ID)
+	series := func(of func(runner.Usage) float64) []float64 {
+		values := make([]float64, len(usage))
+		for i, u := range usage {
+			values[i] = of(u)
+		}
+		return values
+	}
+	traffic := series(func(u runner.Usage) float64 { return float64(u.Traffic) })
+	l := task.Limits
+	return []string{
+		m.meter("CPU", series(func(u runner.Usage) float64 { return u.CPUs }), l.CPUs, cores, width),
+		m.meter("Memory", series(func(u runner.Usage) float64 { return float64(u.Memory) }), float64(l.Memory), size, width),
+		m.meter("Disk", series(func(u runner.Usage) float64 { return float64(u.Disk) }), float64(l.Disk), size, width),
+		m.meter("Traffic", rates(traffic), 0, func(rate float64) string {
+			return size(rate) + "/s, " + size(traffic[len(traffic)-1]) + " in all"
+		}, width),
+	}
+}
+
+func (m *Model) meter(label string, values []float64, limit float64, spell func(float64) string, width int) string {
+	t := m.s.Theme
+	reading, style := t.Dim.Render("measuring"), t.Accent
+	if len(values) > 0 {
+		now := values[len(values)-1]
+		if reading = spell(now); limit > 0 {
+			reading += t.Dim.Render(" of " + spell(limit))
+		}
+		if limit > 0 && now >= nearLimit*limit {
+			reading, style = reading+t.Warn.Render(" !"), t.Warn
+		}
+	}
+	room := min(max(width-labelWidth-28, 6), 60)
+	line := sparkline(values[max(0, len(values)-room):], limit)
+	rest := strings.Repeat("·", room-theme.Width(line))
+	return t.Dim.Render(theme.Fit(" "+label, labelWidth)) + t.Border.Render(rest) + style.Render(line) + " " + reading
+}
+
+// sparkline draws values against a limit, or against the largest if there is none.
+func sparkline(values []float64, limit float64) string {
+	bars := []rune("▁▂▃▄▅▆▇█")
+	if limit <= 0 && len(values) > 0 {
+		limit = slices.Max(values)
+	}
+	line := make([]rune, len(values))
+	for i, v := range values {
+		line[i] = bars[0]
+		if v > 0 {
+			line[i] = bars[int(math.Round(min(v/limit, 1)*float64(len(bars)-1)))]
+		}
+	}
+	return string(line)
+}
+
+// rates turns running totals into what each reading added.
+func rates(totals []float64) []float64 {
+	added := make([]float64, len(totals))
+	for i := 1; i < len(totals); i++ {
+		added[i] = max(0, totals[i]-totals[i-1])
+	}
+	return added
+}
+
+func cores(n float64) string    { return strconv.FormatFloat(math.Round(n*100)/100, 'f', -1, 64) }
+func size(bytes float64) string { return words.Size(int64(bytes)) }

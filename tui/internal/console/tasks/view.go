@@ -1,0 +1,91 @@
+package tasks
+
+import (
+	"fmt"
+
+	"agentgate/store"
+	"agentgate/tui/internal/console/emulator"
+	"agentgate/tui/internal/console/keys"
+	"agentgate/tui/internal/console/screen"
+	"agentgate/tui/internal/console/theme"
+)
+
+// View implements [screen.Screen].
+func (m *Model) View() []string {
+	t, selected := m.list.Selected()
+	if len(m.list.All()) == 0 {
+		return m.s.Empty(m.layout.Whole, "Tasks", "No tasks",
+			fmt.Sprintf("Press %s to start one, or type `agentgate run -- COMMAND` in a project.", keys.Name(m.s.Keys.Tasks.Start)))
+	}
+	detail := m.list.NoMatch(m.layout.Detail)
+	if selected {
+		detail = m.detail(*t)
+	}
+	rows := m.layout.Join(m.list.View(m.focus == listPane && m.question == nil), detail)
+	if m.question != nil {
+		return m.question.Over(rows, m.layout.Whole.Width)
+	}
+	return rows
+}
+
+func (m *Model) row(task *store.Task, width, lines int) []string {
+	t := m.s.Theme
+	mark, state, style := m.s.TaskState(*task)
+	who := style.Render(mark) + " " + t.Strong.Render(task.Label()) + " " + t.Dim.Render(screen.Project(*task))
+	since := task.Created
+	if !task.State.Live() {
+		since = task.Ended
+	}
+	waits := ""
+	if n := len(task.Pending); n > 0 {
+		waits = t.Warn.Render(fmt.Sprintf("%d pending", n))
+	}
+	return []string{
+		theme.Spread(who, style.Render(state)+" "+t.Dim.Render(m.s.Age(since)), width),
+		theme.Spread("  "+screen.Command(task.Command), waits, width),
+	}[:lines]
+}
+
+// detail shares its room between the facts and the output. The pane that has
+// the keys gets all of it.
+func (m *Model) detail(t store.Task) []string {
+	size := m.layout.Detail
+	if m.focus == outputPane || m.focus == listPane && size.Height < 12 {
+		return m.output(size)
+	}
+	facts := m.about(t, size.Inner().Width)
+	above := size
+	if m.focus == listPane {
+		above.Height = min(len(facts)+2, size.Height/2)
+	}
+	shown := above.Inner().Height
+	m.top = max(0, min(m.top, len(facts)-shown))
+	note := ""
+	if below := len(facts) - m.top - shown; below > 0 {
+		note = fmt.Sprintf("↓ %d more", below)
+	}
+	rows := m.s.Theme.Frame(above.Pane(t.Label(), note, m.focus == aboutPane), facts[m.top:])
+	return append(rows, m.output(screen.Rect{Width: size.Width, Height: size.Height - above.Height})...)
+}
+
+func (m *Model) output(size screen.Rect) []string {
+	if m.feed == nil || size.Height == 0 {
+		return theme.Box(nil, size.Width, size.Height)
+	}
+	t, room, status := m.s.Theme, size.Inner(), m.feed.Status()
+	picture := m.feed.Picture(emulator.Window{Width: room.Width, Height: room.Height, Back: m.back, Profile: t.Profile})
+	m.back = picture.Back
+
+	note := screen.Dotted(picture.Warning, screen.Line(status.Notice))
+	if m.back > 0 {
+		note = screen.Dotted(fmt.Sprintf("↓ %d newer", m.back), note)
+	}
+	rows := picture.Rows
+	switch {
+	case status.Err != nil:
+		note = screen.Line(store.Text(status.Err.Error()))
+	case picture.Blank && m.back == 0:
+		rows = []string{t.Dim.Render(" No output")}
+	}
+	return t.Frame(size.Pane("Output", note, m.focus == outputPane), rows)
+}
