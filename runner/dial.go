@@ -21,13 +21,7 @@ const SupervisorRole = "__supervisor"
 // A connection is one call, which ends with its context.
 type connection struct {
 	*wire.Conn
-	ctx     context.Context
-	release func() bool
-}
-
-func (c *connection) Close() error {
-	c.release()
-	return c.Conn.Close()
+	ctx context.Context
 }
 
 // explain turns a failure to receive into an error for the operator.
@@ -83,7 +77,8 @@ func (c *Client) greet(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := &connection{wire.New(raw, wire.FromOperator), ctx, context.AfterFunc(ctx, func() { raw.Close() })}
+	conn := &connection{wire.New(raw, wire.FromOperator), ctx}
+	conn.CloseWith(ctx)
 	if err := conn.Receive(&wire.None{}); err != nil {
 		conn.Close()
 		return nil, err

@@ -44,6 +44,9 @@ type Message struct {
 	Started *store.Task `json:"started,omitempty"`
 	// Size is the size that the task's terminal has from here on.
 	Size *store.Size `json:"size,omitempty"`
+	// Live comes once to a client that attached, between the recent output and
+	// what follows.
+	Live bool `json:"live,omitempty"`
 	// Ended comes last. The task's last change is pending by then.
 	Ended *store.Task `json:"ended,omitempty"`
 }

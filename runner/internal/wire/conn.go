@@ -7,6 +7,7 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -80,10 +81,11 @@ func (e *RemoteError) Error() string { return string(e.Message) }
 
 // A Conn carries frames. Many may send on it at once, and one receive.
 type Conn struct {
-	stream io.ReadWriteCloser
-	limit  int
-	in     *bufio.Reader
-	body   []byte
+	stream  io.ReadWriteCloser
+	limit   int
+	in      *bufio.Reader
+	body    []byte
+	release func() bool
 
 	sending sync.Mutex
 	out     []byte
@@ -95,7 +97,17 @@ func New(stream io.ReadWriteCloser, limit int) *Conn {
 }
 
 // Close hangs up.
-func (c *Conn) Close() error { return c.stream.Close() }
+func (c *Conn) Close() error {
+	if c.release != nil {
+		c.release()
+	}
+	return c.stream.Close()
+}
+
+// CloseWith hangs up when ctx ends. Call it before the connection is shared.
+func (c *Conn) CloseWith(ctx context.Context) {
+	c.release = context.AfterFunc(ctx, func() { c.stream.Close() })
+}
 
 // Next reads a frame. It returns io.EOF if the other side hung up between two.
 func (c *Conn) Next() (Frame, error) {

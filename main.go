@@ -1,0 +1,28 @@
+// Agentgate runs coding agents in locked sandboxes, and lets nothing out of one
+// without a decision that is recorded. See README.md.
+package main
+
+import (
+	"os"
+
+	"agentgate/runner"
+	"agentgate/runner/guest"
+	"agentgate/runner/supervisor"
+	"agentgate/tui"
+)
+
+func main() { os.Exit(play(os.Args[1:])) }
+
+// play picks one of the program's roles, and returns its exit code.
+func play(args []string) int {
+	switch {
+	case len(args) == 2 && args[0] == guest.Role:
+		return guest.Main(args[1])
+	case guest.Inside():
+		return guest.Ask(args, os.Stdout, os.Stderr)
+	case len(args) == 2 && args[0] == runner.SupervisorRole:
+		return supervisor.Main(runner.Home(args[1]))
+	default:
+		return tui.Main(args)
+	}
+}

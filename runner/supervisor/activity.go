@@ -1,0 +1,53 @@
+package supervisor
+
+import (
+	"sync"
+	"time"
+)
+
+// activity counts the work in hand, so that the supervisor can leave when it
+// has had none for a while, and can wait for the last of it.
+type activity struct {
+	// over is closed when it is time to leave.
+	over chan struct{}
+	end  func()
+
+	idle  time.Duration
+	timer *time.Timer
+	mu    sync.Mutex
+	none  *sync.Cond
+	count int
+}
+
+func newActivity(idle time.Duration) *activity {
+	a := &activity{over: make(chan struct{}), idle: idle}
+	a.end = sync.OnceFunc(func() { close(a.over) })
+	a.none = sync.NewCond(&a.mu)
+	a.timer = time.AfterFunc(idle, a.end)
+	return a
+}
+
+// spawn does work in a goroutine of its own.
+func (a *activity) spawn(work func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.count++
+	a.timer.Stop()
+	go func() {
+		work()
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.count--; a.count == 0 {
+			a.timer.Reset(a.idle)
+			a.none.Broadcast()
+		}
+	}()
+}
+
+func (a *activity) wait() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for a.count > 0 {
+		a.none.Wait()
+	}
+}

@@ -1,0 +1,68 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// requestChange proposes a task's changes so far, and waits for the decision.
+func (s *supervisor) requestChange(ctx context.Context, r request) (int, error) {
+	t := r.task
+	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, env: t.env})
+	if err != nil {
+		return 0, err
+	}
+	for _, notice := range result.Notices {
+		r.say(notice)
+	}
+	forbidden := slices.IndexFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedPolicy })
+	if forbidden >= 0 {
+		t.denied(result.omitted[forbidden].Rule)
+	}
+	if result.Proposal == nil {
+		r.say("there is nothing new to propose")
+		if forbidden >= 0 {
+			return wire.ExitDenied, nil
+		}
+		return 0, nil
+	}
+	p, err := s.awaitChange(ctx, t, *result.Proposal)
+	if err != nil {
+		return 0, err
+	}
+	r.say(news(p))
+	if p.State == store.Approved {
+		return 0, nil
+	} else if p.State == store.Denied {
+		t.denied("the operator's decision on " + store.Text(p.ID.String()))
+	}
+	return wire.ExitDenied, nil
+}
+
+// awaitChange waits for a change, or for whichever replaces it. A change stays
+// pending when its asker stops waiting.
+func (s *supervisor) awaitChange(ctx context.Context, t *live, p store.Proposal) (store.Proposal, error) {
+	for {
+		id := p.ID
+		s.setBlocking(t.id, id, true)
+		decided, err := s.await(ctx, t, id, p.Title)
+		if err != nil {
+			s.setBlocking(t.id, id, false)
+			return decided, err
+		}
+		var replaced bool
+		if p, replaced = s.board.pendingChange(t.id); decided.State != store.Cancelled || !replaced {
+			return decided, nil
+		}
+	}
+}
+
+func (s *supervisor) setBlocking(task store.TaskID, id store.ProposalID, blocking bool) {
+	defer s.decisions.lock(task)()
+	if p, ok := s.board.pendingChange(task); ok && p.ID == id && p.Blocking != blocking {
+		report(s.journal.Append(task, store.ByTask, store.Awaited{Proposal: id, Blocking: blocking}))
+	}
+}

@@ -1,0 +1,99 @@
+package supervisor
+
+import (
+	"context"
+	"strings"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/change"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// claim returns a proposal that is in the wanted state, with its task's
+// decisions locked, so that the first decision wins.
+func (s *supervisor) claim(ctx context.Context, id store.ProposalID, want store.ProposalState) (p store.Proposal, unlock func(), err error) {
+	if p, err = s.journal.Proposal(ctx, id); err != nil {
+		return p, nil, err
+	}
+	unlock = s.decisions.lock(p.Task)
+	if p, err = s.journal.Proposal(ctx, id); err == nil && p.State != want {
+		err = notInState(p, want)
+	}
+	if err != nil {
+		unlock()
+	}
+	return p, unlock, err
+}
+
+func notInState(p store.Proposal, want store.ProposalState) error {
+	switch {
+	case want == store.Approved && p.State != store.Undone:
+		return runner.Stale.Errorf("%s is %s, so there is nothing to undo", p.ID, p.State).WithHint("agentgate show %s", p.ID)
+	case p.State == store.Cancelled:
+		return runner.Stale.Errorf("%s was cancelled: %s", p.ID, p.Decision.Reason).WithHint("`agentgate pending` lists what waits now")
+	default:
+		return runner.Stale.Errorf("%s is already %s", p.ID, p.State).WithHint("`agentgate show %s` says by whom and when", p.ID)
+	}
+}
+
+func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval]) (store.Proposal, error) {
+	a := from.Request
+	p, unlock, err := s.claim(ctx, a.Proposal, store.Pending)
+	if err != nil {
+		return p, err
+	}
+	defer unlock()
+	if err := checkDigest(p, a.Digest); err != nil {
+		return p, err
+	}
+	decision := store.Decision{Proposal: p.ID, State: store.Approved, Digest: p.Digest, Reason: a.Reason, Comments: a.Comments}
+	approve := s.approveCommand
+	if p.Kind == store.KindChange {
+		approve = s.approveChange
+	}
+	if err := approve(ctx, p, from, decision); err != nil {
+		return p, err
+	}
+	return s.announce(p)
+}
+
+func checkDigest(p store.Proposal, given string) error {
+	const shortest = 12
+	if given != "" && (len(given) < shortest || !strings.HasPrefix(p.Digest.String(), strings.ToLower(given))) {
+		return runner.Stale.Errorf("%s has the digest %s, and not %s", p.ID, p.Digest.Short(), given).
+			WithHint("review it again with `agentgate show %s`; a digest needs %d digits or more", p.ID, shortest)
+	}
+	return nil
+}
+
+func (s *supervisor) deny(ctx context.Context, d runner.Denial) (store.Proposal, error) {
+	p, unlock, err := s.claim(ctx, d.Proposal, store.Pending)
+	if err != nil {
+		return p, err
+	}
+	defer unlock()
+	events := []store.Event{store.Decision{Proposal: p.ID, State: store.Denied, Digest: p.Digest, Reason: d.Reason, Comments: d.Comments}}
+	if p.Kind == store.KindChange {
+		events = append(events, store.Settled{Bases: change.Decided(p.Change, nil)})
+	}
+	if err := s.journal.Append(p.Task, s.operator, events...); err != nil {
+		return p, err
+	}
+	return s.announce(p)
+}
+
+// announce follows a decision or an undo, given the proposal as it was before.
+func (s *supervisor) announce(before store.Proposal) (store.Proposal, error) {
+	p, err := s.journal.Proposal(context.Background(), before.ID)
+	if err != nil {
+		return p, err
+	}
+	if !before.Blocking {
+		s.tell(p.Task, news(p))
+	}
+	if p.Kind == store.KindChange {
+		s.tidySoon(p.Task)
+	}
+	return p, nil
+}

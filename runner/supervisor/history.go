@@ -1,0 +1,97 @@
+package supervisor
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"agentgate/boundary/policy"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/snapshot"
+	"agentgate/store"
+)
+
+// A history is what a task's records say beyond its state. The supervisor keeps
+// nothing of an ended task in memory, so a restart changes nothing.
+type history struct {
+	store.Task
+	policy *policy.Policy
+	engine string
+	origin store.Origin
+	bases  map[store.Text]store.Base
+	// settled is when a change of the task was last decided.
+	settled time.Time
+	// missed are the proposals that were decided since the task ended.
+	missed []store.ProposalID
+}
+
+func (s *supervisor) history(ctx context.Context, id store.TaskID) (*history, error) {
+	task, err := s.journal.Task(ctx, id.String())
+	if err != nil {
+		return nil, err
+	}
+	h := &history{Task: task, origin: task.Origin, bases: map[store.Text]store.Base{}, settled: task.Created}
+	if h.policy, err = s.policyOf(ctx, task); err != nil {
+		return nil, err
+	}
+	return h, s.eachRecord(ctx, store.RecordQuery{Task: id, NoOutput: true}, h.add)
+}
+
+func (s *supervisor) policyOf(ctx context.Context, task store.Task) (*policy.Policy, error) {
+	frozen, err := store.ReadContent(ctx, s.journal, task.Policy.Digest)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Thaw(frozen)
+}
+
+func (s *supervisor) eachRecord(ctx context.Context, q store.RecordQuery, visit func(store.Record)) error {
+	for {
+		page, err := s.journal.Records(ctx, q)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		for _, record := range page {
+			visit(record)
+			q.After = record.Seq
+		}
+	}
+}
+
+func (h *history) add(record store.Record) {
+	switch e := record.Event.(type) {
+	case store.Started:
+		h.engine = string(e.Engine)
+	case store.Ended:
+		h.missed = nil
+	case store.Decision:
+		h.missed = append(h.missed, e.Proposal)
+	case store.Settled:
+		h.rebase(e.Bases)
+		h.settled = record.Time
+	case store.Refreshed:
+		h.rebase(e.Bases)
+		h.origin = e.Origin
+	case store.Released:
+		clear(h.bases)
+		h.settled = record.Time
+	}
+}
+
+func (h *history) rebase(bases []store.Base) {
+	for _, base := range bases {
+		h.bases[base.Path] = base
+	}
+}
+
+func (s *supervisor) stagesDir() string { return filepath.Join(string(s.home), "stages") }
+
+// layers returns the stage of a task or a check, which holds its snapshot under
+// the same name. The snapshot may be nil for work that only needs the upper layer.
+func (s *supervisor) layers(name string, snap *snapshot.Snapshot) sandbox.Layers {
+	layers := sandbox.Layers{Dir: filepath.Join(s.stagesDir(), name)}
+	if snap != nil {
+		layers.Lower = snap.Dir
+	}
+	return layers
+}

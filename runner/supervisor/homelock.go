@@ -1,0 +1,41 @@
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/socket"
+)
+
+var errAnother = errors.New("another supervisor is listening")
+
+// takeLock makes this process the supervisor of home. One that holds the lock
+// and does not listen is starting or leaving, and is waited for.
+func takeLock(home string) (*os.File, error) {
+	const patience, pause = 2 * time.Minute, 5 * time.Millisecond
+	lock, err := os.OpenFile(filepath.Join(home, "supervisor.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(pause) {
+		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return lock, nil
+		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
+			lock.Close()
+			return nil, runner.Failed.Errorf("cannot lock %s: %v", lock.Name(), err).WithHint("set AGENTGATE_HOME to a folder on a local disk")
+		}
+		if conn, err := socket.Dial(home); err == nil {
+			conn.Close()
+			lock.Close()
+			return nil, errAnother
+		}
+	}
+	lock.Close()
+	return nil, runner.Failed.Errorf("another supervisor holds %s and does not answer", lock.Name()).
+		WithHint("end that process, and try again")
+}

@@ -1,0 +1,158 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/change"
+	"agentgate/runner/internal/crash"
+	"agentgate/runner/internal/land"
+	"agentgate/runner/internal/project"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+func (s *supervisor) tree(h *history, env []string, umask fs.FileMode) land.Tree {
+	return land.Tree{Root: string(h.Project), Contents: s.journal, Umask: umask, DiffLimit: h.policy.Limits().Diff, Env: env}
+}
+
+func (s *supervisor) approveChange(ctx context.Context, p store.Proposal, from wire.From[runner.Approval], decision store.Decision) error {
+	a := from.Request
+	if a.Withhold {
+		return runner.Invalid.Errorf("%s is a change, which has no output to withhold", p.ID).WithHint("agentgate approve %s", p.ID)
+	} else if a.Commit && a.Branch != "" {
+		return runner.Invalid.Errorf("a change is committed here or on a new branch, not both").WithHint("give one of --commit and --branch")
+	}
+	h, err := s.history(ctx, p.Task)
+	if err != nil {
+		return err
+	}
+	if decision.Selection, err = land.Normalize(p.Change, a.Selection); err != nil {
+		return err
+	}
+	defer s.projects.lock(h.Project)()
+	tree := s.tree(h, from.Env, from.Umask)
+	landing, err := s.planLanding(ctx, tree, p, decision.Selection, a)
+	if err != nil {
+		return err
+	}
+	decision.Landing = &landing
+	if err := s.journal.Append(p.Task, s.operator, decision); err != nil {
+		return err
+	}
+	return s.land(tree.Apply, p.ID, landing)
+}
+
+func (s *supervisor) planLanding(ctx context.Context, tree land.Tree, p store.Proposal, selection store.Selection, a runner.Approval) (landing store.Landing, err error) {
+	chosen, err := land.Chosen(ctx, s.journal, p.Change, selection)
+	if err != nil {
+		return landing, err
+	}
+	if a.Branch == "" {
+		if why, err := project.At(tree.Root).Moved(ctx, p.Origin); err != nil {
+			return landing, err
+		} else if why != "" && !a.Here {
+			return landing, runner.Moved.Errorf("%s was not applied: %s", p.ID, why).
+				WithHint("`agentgate approve %[1]s --here` applies it here anyway, and `agentgate approve %[1]s --branch NAME` on a new branch", p.ID)
+		}
+		if landing, err = tree.Plan(ctx, chosen); err != nil {
+			return landing, explainConflict(err, p)
+		}
+	}
+	if a.Commit || a.Branch != "" {
+		landing.Commit, err = tree.PlanCommit(ctx, chosen, land.Commit{
+			Branch: a.Branch, Message: cmp.Or(p.Reason, p.Title), Task: p.Task, Proposal: p.ID, Digest: p.Digest, Env: tree.Env,
+		})
+	}
+	return landing, err
+}
+
+func explainConflict(err error, p store.Proposal) error {
+	e := runner.AsError(err)
+	if e.Code != runner.Conflict {
+		return err
+	}
+	e.Message = store.Text(p.ID.String()) + " " + e.Message
+	switch {
+	case p.State != store.Pending:
+		e.Message = "undoing " + e.Message
+		return e.WithHint("nothing was written; `agentgate diff %s` shows what to take back by hand", p.ID)
+	case p.Origin == store.Origin{}:
+		return e.WithHint("nothing was written; `agentgate refresh %s` hands the conflict to the task", p.Task)
+	default:
+		return e.WithHint("nothing was written; `agentgate refresh %s` hands the conflict to the task, and `agentgate approve %s --branch NAME` commits it apart", p.Task, p.ID)
+	}
+}
+
+func (s *supervisor) undo(ctx context.Context, from wire.From[store.ProposalID]) (store.Proposal, error) {
+	p, unlock, err := s.claim(ctx, from.Request, store.Approved)
+	if err != nil {
+		return p, err
+	}
+	defer unlock()
+	if p.Kind != store.KindChange {
+		return p, runner.Invalid.Errorf("%s is a %s, and only a change can be undone", p.ID, p.Kind).WithHint("agentgate show %s", p.ID)
+	}
+	h, err := s.history(ctx, p.Task)
+	if err != nil {
+		return p, err
+	}
+	defer s.projects.lock(h.Project)()
+	tree := s.tree(h, from.Env, from.Umask)
+	landing, err := tree.PlanUndo(ctx, *p.Decision.Landing)
+	if err != nil {
+		return p, explainConflict(err, p)
+	}
+	if err := s.journal.Append(p.Task, s.operator, store.Undo{Proposal: p.ID, Landing: landing}); err != nil {
+		return p, err
+	}
+	if err := s.land(tree.Apply, p.ID, landing); err != nil {
+		return p, err
+	}
+	return s.announce(p)
+}
+
+// land carries out a landing that is recorded, and records what came of it. The
+// caller's going away no longer stops it.
+func (s *supervisor) land(act func(context.Context, store.ProposalID, store.Landing) error, id store.ProposalID, landing store.Landing) error {
+	ctx := context.Background()
+	p, err := s.journal.Proposal(ctx, id)
+	if err != nil {
+		return err
+	}
+	crash.At("landing-recorded")
+	if err := act(ctx, id, landing); err != nil {
+		return errors.Join(err, s.journal.Append(p.Task, store.BySupervisor, store.Outcome{Proposal: id, Error: store.Text(err.Error())}))
+	}
+	crash.At("landing-done")
+	bases, err := s.basesAfter(ctx, p)
+	if err != nil {
+		return err
+	}
+	return s.journal.Append(p.Task, store.BySupervisor, store.Outcome{Proposal: id}, store.Settled{Bases: bases})
+}
+
+func (s *supervisor) basesAfter(ctx context.Context, p store.Proposal) ([]store.Base, error) {
+	approved, err := land.Chosen(ctx, s.journal, p.Change, p.Decision.Selection)
+	if err != nil || p.State == store.Approved {
+		return change.Decided(p.Change, approved), err
+	}
+	h, err := s.history(ctx, p.Task)
+	if err != nil || !s.layers(p.Task.String(), nil).Exist() {
+		return nil, err
+	}
+	return change.Undone(ctx, s.journal, h.bases, approved)
+}
+
+func (s *supervisor) recoverLanding(ctx context.Context, task store.TaskID, id store.ProposalID, landing store.Landing) error {
+	h, err := s.history(ctx, task)
+	if err != nil {
+		return err
+	}
+	// A landing that had to be rolled back says so in its outcome.
+	report(s.land(s.tree(h, nil, 0o022).Recover, id, landing))
+	return nil
+}

@@ -1,0 +1,117 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/docker/go-units"
+
+	"agentgate/boundary/policy"
+	"agentgate/runner"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/store"
+)
+
+// reserve is the disk space that tasks leave to the journal.
+const reserve = 512 << 20
+
+// fitLimits fills in what a policy leaves open, in proportion to the machine.
+func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
+	const mebibyte = 1 << 20
+	var machine syscall.Sysinfo_t
+	_ = syscall.Sysinfo(&machine) // fails only for a bad pointer
+	cpus := runtime.NumCPU()
+	limits := store.Limits{
+		CPUs:      min(cmp.Or(set.CPUs, float64(cpus-cpus/4)), float64(cpus)),
+		Memory:    cmp.Or(set.Memory, int64(machine.Totalram)*int64(machine.Unit)/2/mebibyte*mebibyte),
+		Processes: cmp.Or(set.Processes, int64(max(2048, 512*cpus))),
+		Disk:      cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte),
+		Time:      set.Time,
+	}
+	if !interactive {
+		limits.Time = cmp.Or(set.Time, 8*time.Hour)
+	}
+	return limits
+}
+
+func freeSpace(dir string) int64 {
+	var disk syscall.Statfs_t
+	_ = syscall.Statfs(dir, &disk) // a disk that cannot say counts as full
+	return int64(disk.Bavail) * disk.Bsize
+}
+
+// A meter watches the limits that the engine cannot enforce: time and disk.
+type meter struct {
+	limits store.Limits
+	layers sandbox.Layers
+	// idle reports whether the time that has just passed is not the task's to pay for.
+	idle        func() bool
+	spent, disk atomic.Int64
+}
+
+// watch returns the limit that was passed, unless ctx ends first.
+func (m *meter) watch(ctx context.Context) (halt, bool) {
+	const tick = 100 * time.Millisecond
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	last, lastFree := time.Now(), freeSpace(m.layers.Dir)
+	// The stage is measured again after ten times as long as the last walk took,
+	// or at once if the disk has lost enough for the limit to be passed.
+	walkAt, freeAtWalk := last, lastFree
+	for {
+		select {
+		case <-ctx.Done():
+			return halt{}, false
+		case <-ticker.C:
+		}
+		// This clock stands still while the machine sleeps.
+		now, free := time.Now(), freeSpace(m.layers.Dir)
+		if !m.idle() {
+			m.spent.Add(int64(now.Sub(last)))
+		}
+		if now.After(walkAt) || m.disk.Load()+freeAtWalk-free > m.limits.Disk {
+			m.disk.Store(m.layers.Size(ctx))
+			walkAt, freeAtWalk = now.Add(max(time.Second, 10*time.Since(now))), free
+		}
+		switch {
+		case m.limits.Time > 0 && time.Duration(m.spent.Load()) > m.limits.Time:
+			return breach(exitTimeLimit, "time", m.limits.Time.String()), true
+		case m.disk.Load() > m.limits.Disk:
+			return breach(exitKilled, "disk", units.BytesSize(float64(m.limits.Disk))), true
+		case free < reserve && free < lastFree-1<<20:
+			return halt{store.Failed, exitKilled, "the disk that holds the journal is nearly full; free some space, and resume the task"}, true
+		}
+		last = now
+		if free >= reserve || free > lastFree {
+			lastFree = free
+		}
+	}
+}
+
+func breach(code int, key, limit string) halt {
+	return halt{store.Failed, code, store.Text(fmt.Sprintf("it reached its %s limit of %s, which limits.%s in the policy raises", key, limit, key))}
+}
+
+// watchTask halts a task at its limits, and posts what it uses.
+func (s *supervisor) watchTask(t *live) {
+	m := &meter{limits: t.setup.Limits, layers: t.box.Layers, idle: func() bool { return t.quota.waiting.Load() > 0 || t.freezer.isFrozen() }}
+	t.workers.Go(func() {
+		// Most commands are over before their figures would be of use.
+		select {
+		case <-t.running.Done():
+		case <-time.After(500 * time.Millisecond):
+			t.sandbox.Sample(t.running, func(usage runner.Usage) {
+				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
+				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
+			})
+		}
+	})
+	if reason, passed := m.watch(t.running); passed {
+		t.halt(reason)
+	}
+}

@@ -1,0 +1,160 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/feed"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// A live task is one that has a sandbox, or is about to.
+type live struct {
+	id store.TaskID
+	*plan
+	start wire.Start
+	// news is what a resumed task is told before its command starts.
+	news []store.Text
+
+	// launched is closed once sandbox and streams are set, or never will be.
+	launched chan struct{}
+	sandbox  *sandbox.Sandbox
+	streams  *wire.Conn
+	feed     *feed.Feed
+	recorder *feed.Recorder
+
+	// running ends when the command does, and so do its requests and watchers.
+	running context.Context
+	exited  func()
+	workers sync.WaitGroup
+	// done is closed once the task's end is recorded.
+	done chan struct{}
+
+	// halted is done once the task is to be ended, with a halt as its cause.
+	halted context.Context
+	halt   context.CancelCauseFunc
+
+	freezer freezer
+	quota   quota
+}
+
+func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
+	t := &live{id: id, plan: p, start: start, launched: make(chan struct{}), done: make(chan struct{}), feed: feed.New(start.Terminal)}
+	t.running, t.exited = context.WithCancel(context.Background())
+	t.halted, t.halt = context.WithCancelCause(context.Background())
+	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) {
+		if err := s.journal.Append(id, store.ByTask, output); err != nil {
+			t.halt(halt{store.Failed, exitKilled, store.Text(fmt.Sprintf("its output could not be recorded: %v", err))})
+		}
+	})
+	return t
+}
+
+func (t *live) launch(ctx context.Context) (err error) {
+	defer close(t.launched)
+	if t.sandbox, err = t.engine.Start(ctx, t.box); err != nil {
+		return err
+	}
+	t.notices = append(t.notices, t.sandbox.Warnings...)
+	for _, line := range t.news {
+		if err := t.sandbox.Tell(ctx, line); err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t.streams, err = t.sandbox.Run(t.running, t.start)
+	return err
+}
+
+// liveTask returns a task whose command has started, or nil.
+func (s *supervisor) liveTask(id store.TaskID) *live {
+	s.mu.Lock()
+	t := s.live[id]
+	s.mu.Unlock()
+	if t == nil {
+		return nil
+	}
+	if <-t.launched; t.streams == nil {
+		return nil
+	}
+	return t
+}
+
+// requireLive is liveTask with an error in place of nil.
+func (s *supervisor) requireLive(ctx context.Context, id store.TaskID) (*live, error) {
+	if t := s.liveTask(id); t != nil {
+		return t, nil
+	}
+	if _, err := s.journal.Task(ctx, id.String()); err != nil {
+		return nil, err
+	}
+	return nil, runner.Failed.Errorf("%s has ended", id).WithHint("`agentgate resume %s` runs it again", id)
+}
+
+// retire forgets a task, and lets go of those who wait for it.
+func (s *supervisor) retire(t *live) {
+	s.mu.Lock()
+	delete(s.live, t.id)
+	s.mu.Unlock()
+	select {
+	case <-t.launched:
+	default:
+		close(t.launched)
+	}
+	t.exited()
+	t.halt(nil)
+	close(t.done)
+}
+
+// supervise serves a task from the start of its command to its end.
+func (s *supervisor) supervise(t *live) {
+	t.workers.Go(func() { s.acceptRequests(t) })
+	t.workers.Go(func() { s.watchTask(t) })
+	t.workers.Go(t.obeyHalt)
+	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr})
+	t.exited()
+	t.workers.Wait()
+	t.freezer.retire(t.sandbox)
+	s.end(t, t.ending(exit, err))
+}
+
+// output is one of a task's streams.
+type output struct {
+	task   *live
+	stream store.Stream
+}
+
+func (o output) Write(p []byte) (int, error) {
+	o.task.emit(store.Chunk{Stream: o.stream, Data: append([]byte(nil), p...)})
+	o.task.feed.WaitForRoom()
+	return len(p), nil
+}
+
+func (t *live) emit(chunk store.Chunk) {
+	chunk.Time = time.Now()
+	t.recorder.Add(chunk)
+	if m, ok := feed.Message(chunk); ok {
+		t.feed.Publish(m)
+	}
+}
+
+// notify shows a line to the clients that are joined to a task.
+func (t *live) notify(format string, args ...any) {
+	t.feed.Publish(runner.Message{Notice: store.Text(fmt.Sprintf(format, args...))})
+}
+
+// tell leaves a line for a task, if it is live. It does not wait, as the task may be paused.
+func (s *supervisor) tell(id store.TaskID, line store.Text) {
+	s.activity.spawn(func() {
+		if t := s.liveTask(id); t != nil {
+			_ = t.sandbox.Tell(t.running, line) // the task may end first
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"agentgate/boundary/policy"
+	"agentgate/runner"
+	"agentgate/runner/internal/project"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/snapshot"
+	"agentgate/runner/internal/toolchain"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// A plan is all that a sandbox needs, worked out before anything is made or
+// recorded, so that most mistakes leave nothing behind.
+type plan struct {
+	setup  store.Setup
+	policy *policy.Policy
+	// env is the caller's. It stays in memory.
+	env    []string
+	engine *sandbox.Engine
+	// box lacks its name and layers until the plan is staged.
+	box     sandbox.Spec
+	notices []string
+}
+
+func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, error) {
+	if len(spec.Command) == 0 || spec.Command[0] == "" {
+		return nil, runner.Invalid.Errorf("there is no command to run").WithHint("agentgate run -- COMMAND")
+	}
+	if err := s.checkName(ctx, spec.Name); err != nil {
+		return nil, err
+	}
+	found, err := project.Find(string(spec.Dir), spec.Env)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.EvalSymlinks(string(spec.Dir))
+	if err != nil {
+		return nil, err
+	}
+	setup := store.Setup{
+		Name: spec.Name, Project: store.Text(found.Root), Dir: store.Text(dir),
+		Command: spec.Command, Image: store.Text(spec.Image), Terminal: spec.Terminal,
+	}
+	var rules *policy.Policy
+	if rules, setup.Policy, err = s.readPolicy(ctx, spec, found.Root); err != nil {
+		return nil, err
+	}
+	if setup.Origin, err = found.Origin(ctx); err != nil {
+		return nil, err
+	}
+	setup.Limits = fitLimits(rules.Limits(), string(s.home), spec.Terminal != store.Size{})
+	return s.planSandbox(ctx, setup, rules, spec.Env)
+}
+
+func (s *supervisor) checkName(ctx context.Context, name string) error {
+	const longest = 64
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	if name == "" {
+		return nil
+	}
+	readsAsID := new(store.TaskID).UnmarshalText([]byte(name)) == nil || new(store.ProposalID).UnmarshalText([]byte(name)) == nil
+	if readsAsID || len(name) > longest || strings.Trim(name, letters+"._-") != "" || !strings.Contains(letters, name[:1]) {
+		return runner.Invalid.Errorf("%q cannot name a task", name).
+			WithHint("start with a letter or digit, use up to %d of those, '.', '_' and '-', and avoid ids such as t1 and p1", longest)
+	}
+	other, err := s.journal.Task(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return runner.Invalid.Errorf("%s is already named %s", other.ID, name).WithHint("pick another name, or free it with `agentgate rm %s`", name)
+}
+
+func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *policy.Policy, env []string) (*plan, error) {
+	p := &plan{setup: setup, policy: rules, env: env, box: sandbox.Spec{Project: string(setup.Project), Limits: setup.Limits}}
+	if err := rules.CheckMounts(); err != nil {
+		return nil, invalidPolicy(err)
+	}
+	view, err := toolchain.Find(toolchain.Options{
+		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: setup.Image != "",
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.box.View, p.notices = view, view.Notices
+	endpoint, err := sandbox.Endpoint(env)
+	if err != nil {
+		return nil, err
+	}
+	if p.engine, err = s.engines.Connect(ctx, endpoint); err != nil {
+		return nil, err
+	}
+	p.box.Image, err = p.engine.Image(ctx, string(setup.Image))
+	return p, err
+}
+
+// hidden returns agentgate's own folders, which no task sees.
+func (s *supervisor) hidden(env []string) []string {
+	return []string{string(s.home), s.home.SettingsDir(func(name string) string { return project.Getenv(env, name) })}
+}
+
+func (s *supervisor) snapshotOptions(root store.Text, rules *policy.Policy, env []string) snapshot.Options {
+	user := sandbox.TaskUser()
+	return snapshot.Options{Project: project.At(string(root)), Policy: rules, Env: env, UID: user.UID, GID: user.GID, Hide: s.hidden(env)}
+}
+
+// makeStage gives the plan a new stage on today's project. The caller discards it.
+func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progress func(string)) (*snapshot.Snapshot, error) {
+	options := s.snapshotOptions(p.setup.Project, p.policy, p.env)
+	options.Progress = progress
+	snap, err := s.snapshots.Take(ctx, name, options)
+	if err != nil {
+		return nil, err
+	}
+	p.notices = append(p.notices, snap.Notices...)
+	p.box.Name, p.box.Layers = name, s.layers(name, snap)
+	return snap, p.box.Layers.Make()
+}
+
+// command returns what the guest is to start.
+func (p *plan) command(more ...string) (wire.Start, error) {
+	env, err := p.engine.Env(p.box, append(p.policy.Env(), more...)...)
+	return wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal}, err
+}
+
+// record describes the sandbox for the journal.
+func (p *plan) record(start wire.Start) store.Started {
+	started := store.Started{
+		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint),
+		User: sandbox.TaskUser().String(), Locks: sandbox.Locks(),
+	}
+	for _, mount := range p.box.View.Mounts {
+		started.Mounts = append(started.Mounts, store.Text(mount.Source))
+	}
+	return started
+}

@@ -1,0 +1,148 @@
+package supervisor
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/store"
+)
+
+// keepStages is how long an ended task's stage stays once nothing in it is pending.
+const keepStages = 7 * 24 * time.Hour
+
+// recoverFromCrash puts right whatever the last supervisor left half done. It
+// reruns nothing.
+func (s *supervisor) recoverFromCrash(ctx context.Context) error {
+	engine := s.engines.Reap(ctx)
+	unfinished, err := s.journal.Unfinished(ctx)
+	if err != nil {
+		return err
+	}
+	for _, record := range unfinished {
+		if err := s.finishAction(ctx, record); err != nil {
+			return err
+		}
+	}
+	for _, p := range s.board.pendingProposals() {
+		if p.Kind != store.KindChange {
+			if err := s.journal.Append(p.Task, store.BySupervisor, cancellation(p, "the supervisor ended")); err != nil {
+				return err
+			}
+		}
+	}
+	// A live task always has a stage, so the stages name every task to look at.
+	for _, name := range s.stageNames() {
+		if err := s.recoverStage(ctx, name, engine); err != nil {
+			return err
+		}
+	}
+	if !s.collectUnread(ctx) {
+		s.wakeMender()
+	}
+	return nil
+}
+
+func (s *supervisor) finishAction(ctx context.Context, record store.Record) error {
+	switch e := record.Event.(type) {
+	case store.Undo:
+		return s.recoverLanding(ctx, record.Task, e.Proposal, e.Landing)
+	case store.Decision:
+		if e.Landing != nil {
+			return s.recoverLanding(ctx, record.Task, e.Proposal, *e.Landing)
+		}
+		return s.journal.Append(record.Task, store.BySupervisor, store.Outcome{
+			Proposal: e.Proposal, Error: "the supervisor ended before it saw the result, so this may have run in whole or in part",
+		})
+	}
+	return nil
+}
+
+// stageNames lists the stages on disk, and the holders of snapshots.
+func (s *supervisor) stageNames() []string {
+	names := map[string]string{}
+	entries, _ := os.ReadDir(s.stagesDir()) // a new home has none
+	for _, entry := range entries {
+		names[entry.Name()] = entry.Name()
+	}
+	for _, holder := range s.snapshots.Holders() {
+		names[holder] = holder
+	}
+	return inOrder(names)
+}
+
+func (s *supervisor) recoverStage(ctx context.Context, name string, engine *sandbox.Engine) error {
+	var id store.TaskID
+	var task store.Task
+	if id.UnmarshalText([]byte(name)) == nil {
+		task, _ = s.journal.Task(ctx, name) // it may never have been recorded
+	}
+	if task.State.Live() {
+		return s.journal.Append(id, store.BySupervisor, store.Ended{
+			State: store.Interrupted, ExitCode: exitKilled, Cause: "the supervisor ended while it ran",
+		})
+	}
+	if task.ID == 0 || task.Removed || !s.layers(name, nil).Exist() {
+		report(s.discardStage(name, engine))
+	} else if len(task.Pending) == 0 && s.markOf(id) != unread && time.Since(task.Ended) > keepStages {
+		h, err := s.history(ctx, id)
+		if err == nil {
+			err = s.release(ctx, h)
+		}
+		report(err)
+	} else if len(task.Pending) == 0 {
+		report(s.tidy(id))
+	}
+	return nil
+}
+
+// collectUnread offers the changes of ended tasks whose stages were never read,
+// and reports whether none is left.
+func (s *supervisor) collectUnread(ctx context.Context) (done bool) {
+	done = true
+	for _, name := range s.stageNames() {
+		var id store.TaskID
+		if id.UnmarshalText([]byte(name)) != nil || s.markOf(id) != unread {
+			continue
+		}
+		if task, err := s.journal.Task(ctx, name); err != nil || task.State.Live() {
+			continue
+		}
+		_, err := s.offerTask(ctx, id, offer{by: store.BySupervisor})
+		if engineDown(err) {
+			done = false
+		} else if err != nil {
+			problem := runner.AsError(err)
+			report(s.journal.Append(id, store.BySupervisor, store.Notice{Text: joinSentences("its changes are kept but not proposed", problem.Message, problem.Hint)}))
+		}
+	}
+	return done
+}
+
+func (s *supervisor) wakeMender() {
+	select {
+	case s.mend <- struct{}{}:
+	default:
+	}
+}
+
+// mendStages waits for an engine that went down to come back, then removes what
+// was left in it and offers the staged work.
+func (s *supervisor) mendStages() {
+	const retry = 2 * time.Second
+	var again <-chan time.Time
+	for {
+		select {
+		case <-s.life.Done():
+			return
+		case <-s.mend:
+		case <-again:
+		}
+		s.engines.Reap(s.life)
+		if again = nil; !s.collectUnread(s.life) {
+			again = time.After(retry)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package supervisor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"agentgate/boundary/policy"
+	"agentgate/runner"
+	"agentgate/runner/internal/project"
+	"agentgate/runner/internal/wire"
+	"agentgate/store"
+)
+
+// readPolicy reads the policy of a new task, once and from the host.
+func (s *supervisor) readPolicy(ctx context.Context, spec runner.Spec, root string) (*policy.Policy, store.Policy, error) {
+	source, err := policy.Find(root)
+	if spec.Policy != "" {
+		source, err = policy.Open(string(spec.Policy))
+	}
+	if err != nil {
+		return nil, store.Policy{}, invalidPolicy(err)
+	}
+	ceiling, err := policy.Ceiling(s.home.SettingsDir(func(name string) string { return project.Getenv(spec.Env, name) }))
+	if err != nil {
+		return nil, store.Policy{}, invalidPolicy(err)
+	}
+	rules, err := policy.Compile(source, policy.Options{Ceiling: ceiling, Role: spec.Role, Phase: spec.Phase, Home: project.Getenv(spec.Env, "HOME")})
+	if err != nil {
+		return nil, store.Policy{}, invalidPolicy(err)
+	}
+	if spec.Policy == "" {
+		if err := s.requireTrust(ctx, root, source); err != nil {
+			return nil, store.Policy{}, err
+		}
+	}
+	about := store.Policy{Source: "default", Role: spec.Role, Phase: spec.Phase}
+	if source.Name != "" {
+		about.Source = store.Text(source.Name)
+	}
+	for _, line := range rules.Summary() {
+		about.Summary = append(about.Summary, store.Text(line))
+	}
+	about.Digest, _, err = s.journal.Put(bytes.NewReader(rules.Freeze()))
+	return rules, about, err
+}
+
+func invalidPolicy(err error) error {
+	e := runner.Invalid.Errorf("%v", err).WithHint("mend it, and try it with `agentgate policy check`")
+	if bad, ok := errors.AsType[*policy.Error](err); ok && bad.Hint != "" {
+		e.Hint = store.Text(bad.Hint)
+	}
+	return e
+}
+
+func (s *supervisor) requireTrust(ctx context.Context, root string, source policy.Source) error {
+	trust, err := s.compare(ctx, root, source)
+	if err != nil || trust.Trusted {
+		return err
+	}
+	what := "has changed"
+	if trust.Digest.IsZero() {
+		what = "is gone"
+	} else if trust.Before == "" {
+		what = "is new"
+	}
+	return runner.Untrusted.Errorf("the policy of %s %s", root, what).WithHint("read it, then accept it with `agentgate policy trust`")
+}
+
+func (s *supervisor) compare(ctx context.Context, root string, source policy.Source) (runner.Trust, error) {
+	trust := runner.Trust{Project: store.Text(root)}
+	if source.Name != "" {
+		text := source.Canonical()
+		trust.Source, trust.Text, trust.Digest = store.Text(source.Name), store.Text(text), store.Sum(text)
+	}
+	trusted, err := s.journal.Trusted(ctx, trust.Project)
+	if err != nil {
+		return trust, err
+	}
+	before, err := store.ReadContent(ctx, s.journal, trusted)
+	trust.Before, trust.Trusted = store.Text(before), trusted == trust.Digest
+	return trust, err
+}
+
+func (s *supervisor) trustOf(ctx context.Context, from wire.From[store.Text]) (runner.Trust, error) {
+	found, err := project.Find(string(from.Request), from.Env)
+	if err != nil {
+		return runner.Trust{}, err
+	}
+	return s.trustAt(ctx, found.Root)
+}
+
+func (s *supervisor) trustAt(ctx context.Context, root string) (runner.Trust, error) {
+	source, err := policy.Find(root)
+	if err == nil {
+		_, err = policy.Compile(source, policy.Options{})
+	}
+	if err != nil {
+		return runner.Trust{}, invalidPolicy(err)
+	}
+	return s.compare(ctx, root, source)
+}
+
+func (s *supervisor) trust(ctx context.Context, seen runner.Trust) error {
+	now, err := s.trustAt(ctx, string(seen.Project))
+	switch {
+	case err != nil:
+		return err
+	case now.Digest != seen.Digest:
+		return runner.Stale.Errorf("the policy of %s changed while you read it", seen.Project).WithHint("run `agentgate policy trust` again")
+	case now.Trusted:
+		return nil
+	case !now.Digest.IsZero():
+		if _, _, err := s.journal.Put(bytes.NewReader([]byte(now.Text))); err != nil {
+			return err
+		}
+	}
+	return s.journal.Append(0, s.operator, store.Trusted{Project: now.Project, Digest: now.Digest})
+}
