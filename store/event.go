@@ -158,6 +158,9 @@ type Base struct {
 	// Ignored marks a path that a refresh brought in and that is never proposed.
 	// Its content is not stored.
 	Ignored bool `json:"ignored,omitempty"`
+	// Blocked marks a path that a refresh could not bring in, because the task has
+	// something in its way. The next refresh tries again.
+	Blocked bool `json:"blocked,omitempty"`
 }
 
 // Notice is something that the operator, and perhaps the task, was told.
