@@ -1,9 +1,13 @@
 // Package review shows one proposal and takes the operator's decision on it.
+//
+// A [Model] holds what every kind of request shares: the heading, the status
+// rows, the reason box, the second key, and the one path to Approve and Deny.
+// What a kind looks like, and the ways to approve it, are its body's.
 package review
 
 import (
 	"context"
-	"strings"
+	"time"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -17,13 +21,16 @@ import (
 
 // Config is what a review takes from its console.
 type Config struct {
+	// Ctx ends the review's background work, but not a decision that is under way.
 	Ctx    context.Context
 	Reader store.Reader
+	// Client is nil for a review that can decide nothing.
 	Client *runner.Client
 	Theme  *theme.Theme
 	Keys   *keys.Map
 	Guard  *guard.Guard
-	Env    []string
+	// Env is the operator's environment, for the pager and the editor.
+	Env []string
 }
 
 // Closed says that the operator left the review.
@@ -32,19 +39,172 @@ type Closed struct{}
 // Decided says that the operator decided the proposal here.
 type Decided struct{ Proposal store.Proposal }
 
-// Replaced says that a new proposal has taken this one's place.
+// Replaced says that the operator had a new proposal take this one's place.
 type Replaced struct{ ID store.ProposalID }
 
-// A Model is the review of one proposal.
-type Model struct{ width, height int }
+// A supervisor is the part of [runner.Client] that a review calls.
+type supervisor interface {
+	Approve(context.Context, runner.Approval) (store.Proposal, error)
+	Deny(context.Context, runner.Denial) (store.Proposal, error)
+	Outlook(context.Context, runner.Part) (runner.Outlook, error)
+	Check(context.Context, runner.Part) ([]store.CheckResult, error)
+	Refresh(context.Context, store.TaskID) (runner.Refreshed, error)
+	Offer(context.Context, runner.Offer) (runner.Offered, error)
+}
 
-func New(Config, store.Proposal, store.Task) *Model { return &Model{} }
-func (m *Model) Init() tea.Cmd                      { return nil }
-func (m *Model) Update(tea.Msg) tea.Cmd             { return nil }
-func (m *Model) View() string                       { return strings.Join(theme.Box(nil, m.width, m.height), "\n") }
-func (m *Model) SetSize(width, height int)          { m.width, m.height = width, height }
-func (m *Model) SetProposal(store.Proposal) tea.Cmd { return nil }
-func (m *Model) SetFocus(bool)                      {}
-func (m *Model) Recheck() tea.Cmd                   { return nil }
-func (m *Model) Keys() []key.Binding                { return nil }
-func (m *Model) Typing() bool                       { return false }
+// A Model is the review of one proposal.
+type Model struct {
+	ctx    context.Context
+	close  context.CancelFunc
+	reader store.ContentReader
+	client supervisor
+	theme  *theme.Theme
+	keys   *keys.Map
+	guard  *guard.Guard
+	env    []string
+
+	proposal store.Proposal
+	task     store.Task
+	body     body
+	outputs  map[store.Digest]*output
+
+	width, height int
+	focused       bool
+	rows          arrangement
+	// prompt takes every key while it is open.
+	prompt prompt
+	// reason goes to the task with the decision. It outlasts one that fails.
+	reason store.Text
+	// busy is set while a call that decides or replaces the proposal is under way.
+	busy bool
+	// outlookDelay is how long a change waits before it fetches its outlook.
+	outlookDelay time.Duration
+}
+
+// New returns the review of p, which t asks for. It reads nothing yet.
+func New(c Config, p store.Proposal, t store.Task) *Model {
+	m := &Model{
+		reader: c.Reader, theme: c.Theme, keys: c.Keys, guard: c.Guard, env: c.Env,
+		proposal: p, task: t, outputs: map[store.Digest]*output{}, outlookDelay: outlookDelay,
+	}
+	m.ctx, m.close = context.WithCancel(c.Ctx)
+	if c.Client != nil {
+		m.client = c.Client
+	}
+	m.body = newBody(m)
+	return m
+}
+
+// Init starts to read what is on screen.
+func (m *Model) Init() tea.Cmd { return m.Recheck() }
+
+// Close ends the review's background work.
+func (m *Model) Close() { m.close() }
+
+// Recheck asks again how an approval would go. The review never polls, so call
+// it when the project or the other proposals may have changed.
+func (m *Model) Recheck() tea.Cmd { return m.after(m.body.recheck()) }
+
+// SetSize sets the size of the view, and keeps the operator's place. The next
+// message starts the reading of what has come into sight.
+func (m *Model) SetSize(width, height int) {
+	m.width, m.height = width, height
+	m.arrange()
+}
+
+// SetFocus makes the model a full review, or a preview with no cursor.
+func (m *Model) SetFocus(focused bool) {
+	m.focused = focused
+	m.arrange()
+}
+
+// SetProposal brings the proposal's state up to date. A box that is open stays
+// open, so that what is being typed into it reaches nothing else.
+func (m *Model) SetProposal(p store.Proposal) tea.Cmd {
+	if p.ID != m.proposal.ID || p.Digest != m.proposal.Digest {
+		return nil
+	}
+	was := m.proposal.State
+	m.proposal = p
+	m.body.revise(was)
+	return m.Recheck()
+}
+
+// Typing reports whether a box is open, which wants every key.
+func (m *Model) Typing() bool { return m.prompt != nil }
+
+// A reply is the result of a review's background work. Every review of a console
+// is sent every message, and acts only on its own.
+type reply struct {
+	owner *Model
+	apply func() tea.Cmd
+}
+
+// background runs work off the console's goroutine, and then what it returns on
+// that goroutine. Only the latter may touch the model.
+func (m *Model) background(work func() (apply func() tea.Cmd)) tea.Cmd {
+	return func() tea.Msg { return reply{m, work()} }
+}
+
+// Update takes a key, or any other message of the console.
+func (m *Model) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return m.after(m.press(msg))
+	case reply:
+		if msg.owner == m && msg.apply != nil {
+			return m.after(msg.apply())
+		}
+	}
+	return m.body.update(msg)
+}
+
+// after follows anything that may have changed what is on screen.
+func (m *Model) after(cmd tea.Cmd) tea.Cmd {
+	m.arrange()
+	return tea.Batch(cmd, m.body.update(nil))
+}
+
+func (m *Model) press(k tea.KeyMsg) tea.Cmd {
+	switch {
+	case m.prompt != nil:
+		return m.prompt.press(k)
+	case k.Paste:
+		return nil
+	case key.Matches(k, m.keys.Deny):
+		return m.ifMayDecide(m.askReason)
+	}
+	for _, way := range m.body.ways() {
+		if key.Matches(k, way.key) {
+			return m.ifMayDecide(way.do)
+		}
+	}
+	cmd, used := m.body.press(k)
+	if !used && key.Matches(k, m.keys.Back) {
+		return func() tea.Msg { return Closed{} }
+	}
+	return cmd
+}
+
+// Keys returns the bindings that work now, the most important first.
+func (m *Model) Keys() []key.Binding {
+	if m.prompt != nil {
+		return m.prompt.keys()
+	}
+	var first, last []key.Binding
+	if ways := m.body.ways(); m.decidable() {
+		for i, way := range ways {
+			if i == 0 {
+				first = append(first, way.key)
+			} else {
+				last = append(last, way.key)
+			}
+		}
+		first = append(first, m.keys.Deny)
+	}
+	if !m.focused {
+		return first
+	}
+	urgent, others := m.body.keys()
+	return append(append(append(append(first, urgent...), m.keys.Back), last...), others...)
+}

@@ -1,0 +1,98 @@
+package review
+
+import (
+	"context"
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"agentgate/runner"
+	"agentgate/store"
+	"agentgate/tui/internal/console/guard"
+	"agentgate/tui/internal/console/keys"
+	"agentgate/tui/internal/console/notice"
+	"agentgate/tui/internal/words"
+)
+
+// decidable reports whether the proposal waits for a decision that can be made here.
+func (m *Model) decidable() bool { return m.client != nil && m.proposal.State == store.Pending }
+
+// hindrance says why nothing can be decided just now, or returns nil.
+func (m *Model) hindrance() tea.Cmd {
+	p := m.proposal
+	switch {
+	case p.State != store.Pending:
+		return notice.Say(notice.Warning, fmt.Sprintf("%s is already %s: nothing was decided", p.ID, p.State))
+	case m.client == nil:
+		return notice.Say(notice.Warning, "this view is read-only")
+	case m.busy:
+		return notice.Say(notice.Warning, p.ID.String()+" is being dealt with: wait for the result")
+	}
+	return nil
+}
+
+// ifMayDecide acts on the key just pressed, if it was meant for this proposal.
+func (m *Model) ifMayDecide(do func() tea.Cmd) tea.Cmd {
+	if cmd := m.hindrance(); cmd != nil {
+		return cmd
+	}
+	if err := m.guard.Check(guard.Of(m.proposal)); err != nil {
+		return notice.Say(notice.Warning, err.Error())
+	}
+	return do()
+}
+
+// approve sends an approval, after the second key if the body has doubts. Any
+// but the plain way comes with a sentence on what it does, and is confirmed too.
+func (m *Model) approve(a runner.Approval, sentence string) tea.Cmd {
+	send := func() tea.Cmd {
+		a.Proposal, a.Digest = m.proposal.ID, m.proposal.Digest.String()
+		a.Reason, a.Comments = m.reason, m.body.comments()
+		client := m.client
+		return m.decide("approving", func(ctx context.Context) (store.Proposal, error) { return client.Approve(ctx, a) })
+	}
+	var told []paragraph
+	if sentence != "" {
+		told = []paragraph{{text: sentence}}
+	}
+	switch doubts := m.body.doubts(); {
+	case len(doubts) > 0:
+		m.ask(fmt.Sprintf("Look twice: approve %s?", m.proposal.ID), append(told, doubts...), choice{m.keys.Review.Confirm, send})
+	case sentence != "":
+		m.ask(fmt.Sprintf("Approve %s?", m.proposal.ID), told, choice{keys.As(m.keys.Approve, "approve"), send})
+	default:
+		return send()
+	}
+	return nil
+}
+
+func (m *Model) askReason() tea.Cmd {
+	title := "Deny " + m.proposal.ID.String()
+	if n := len(m.body.comments()); n > 0 {
+		title += ", with " + words.Count(n, "comment")
+	}
+	m.askText(title, "deny", "Why? The task is told.", string(m.reason), func(reason string) tea.Cmd {
+		m.reason = store.Text(reason)
+		client, denial := m.client, runner.Denial{Proposal: m.proposal.ID, Reason: m.reason, Comments: m.body.comments()}
+		return m.decide("denying", func(ctx context.Context) (store.Proposal, error) { return client.Deny(ctx, denial) })
+	})
+	return nil
+}
+
+// decide makes a call that ends the proposal's wait. A box may have stood open
+// for a while, so the state is looked at once more.
+func (m *Model) decide(doing string, call func(context.Context) (store.Proposal, error)) tea.Cmd {
+	if cmd := m.hindrance(); cmd != nil {
+		return cmd
+	}
+	m.busy = true
+	return notice.While(doing+" "+m.proposal.ID.String(), m.background(func() func() tea.Cmd {
+		decided, err := call(context.WithoutCancel(m.ctx))
+		return func() tea.Cmd {
+			if m.busy = false; err != nil {
+				return tea.Batch(notice.Fail(err), m.body.refused(err))
+			}
+			return tea.Batch(m.SetProposal(decided), func() tea.Msg { return Decided{decided} })
+		}
+	}))
+}

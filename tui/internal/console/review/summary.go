@@ -1,0 +1,137 @@
+package review
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"agentgate/store"
+	"agentgate/tui/internal/console/keys"
+	"agentgate/tui/internal/safe"
+	"agentgate/tui/internal/words"
+)
+
+// named is how many things of one kind the status rows name.
+const named = 2
+
+func (c *change) status() []paragraph {
+	m, r := c.m, &c.m.keys.Review
+	var chosen, checks, omissions []paragraph
+	if m.decidable() && c.diff.Selecting() {
+		text := "Everything is selected"
+		if c.selection != nil {
+			text = "Selected " + c.selectionSize() + "; the rest will be denied"
+		}
+		chosen = append(chosen, paragraph{mark: "●", text: text, style: &m.theme.Accent})
+	}
+	if m.decidable() && m.reason != "" {
+		chosen = append(chosen, paragraph{mark: "»", text: line(m.reason), style: &m.theme.Accent})
+	}
+	obstacles, rest := c.foretell(named)
+	for _, check := range c.checks() {
+		if p := c.describeCheck(check); p.mark == "✗" {
+			obstacles = append(obstacles, p)
+		} else {
+			checks = append(checks, p)
+		}
+	}
+	switch omitted := m.proposal.Omitted; len(omitted) {
+	case 0:
+	case 1:
+		omissions = append(omissions, m.remark(words.Omission(omitted[0])))
+	default:
+		omissions = append(omissions, m.remark("Changed and not proposed: "+few(len(omitted), func(i int) store.Text { return omitted[i].Path })))
+	}
+	if len(omissions) > 0 {
+		omissions[0].hint = r.Summary
+		if m.decidable() && slices.ContainsFunc(m.proposal.Omitted, isIgnored) {
+			omissions[0].hint = keys.As(r.Take, "take ignored")
+		}
+	}
+	if n := len(m.proposal.NewFolders); n > 0 {
+		omissions = append(omissions, hinted(m.remark("Also makes "+words.Count(n, "empty folder")), r.Summary))
+	}
+	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, omissions)
+}
+
+func isIgnored(o store.Omission) bool { return o.Why == store.OmittedIgnored }
+
+// riskStatus gives the risks of the whole change, and names the risky files,
+// whose sentences stand in the diff.
+func (c *change) riskStatus() []paragraph {
+	m := c.m
+	if m.proposal.State != store.Pending {
+		return nil
+	}
+	var status []paragraph
+	for _, risk := range m.proposal.Risks {
+		if risk.Path == "" && len(status) < named {
+			status = append(status, m.warning(words.Risk(risk)))
+		}
+	}
+	files := c.diff.Files()
+	if n := c.tree.risky(); n > 0 {
+		text := words.Count(n, "risky file") + ": " + few(n, func(i int) store.Text { return files[i].Path })
+		status = append(status, m.warning(text))
+	}
+	return status
+}
+
+// few names the first of n paths, and counts the rest.
+func few(n int, nth func(int) store.Text) string {
+	names := make([]string, min(n, 3))
+	for i := range names {
+		names[i] = path(nth(i))
+	}
+	if n > len(names) {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), n-len(names))
+	}
+	return strings.Join(names, ", ")
+}
+
+// summarise tells in full all that is not a line of the diff.
+func (c *change) summarise() []paragraph {
+	m, p := c.m, c.m.proposal
+	message := string(p.Reason)
+	if !strings.HasPrefix(message, string(p.Title)) {
+		message = string(p.Title) + "\n\n" + message
+	}
+	facts := []paragraph{
+		{label: "Task", text: safe.Line(m.task.Label()) + ": " + safe.Command(m.task.Command)},
+		{label: "Project", text: path(m.task.Project)},
+	}
+	if c.inGit() {
+		facts = append(facts, paragraph{label: "Started on", text: strings.TrimSpace(fmt.Sprintf("%s %.12s", line(p.Origin.Branch), safe.Line(p.Origin.Commit)))})
+	}
+	facts = append(facts, paragraph{label: "Rule", text: line(p.Rule)}, paragraph{label: "Digest", text: p.Digest.String()})
+
+	obstacles, rest := c.foretell(math.MaxInt)
+	var checks, omissions, folders, comments []paragraph
+	for _, check := range c.checks() {
+		if checks = append(checks, c.describeCheck(check)); check.Result != nil {
+			checks = append(checks, paragraph{mark: "$", text: safe.Command(check.Result.Command)})
+			checks = append(checks, m.output(check.Result.Output)...)
+		}
+	}
+	for _, o := range p.Omitted {
+		omissions = append(omissions, paragraph{text: words.Omission(o)})
+	}
+	for _, folder := range p.NewFolders {
+		folders = append(folders, paragraph{text: path(folder) + " is made, empty, if the whole change is approved"})
+	}
+	for _, folder := range p.GoneFolders {
+		folders = append(folders, paragraph{text: path(folder) + " is removed, if it is left empty"})
+	}
+	if m.decidable() && m.reason != "" {
+		comments = append(comments, paragraph{text: line(m.reason)})
+	}
+	for _, comment := range c.comments() {
+		comments = append(comments, paragraph{text: commentPlace(comment) + ": " + line(comment.Text)})
+	}
+	return sections(
+		labelled("Message", quote("", strings.TrimRight(message, "\n"))), m.aftermath(),
+		labelled("Risks", m.risks(p.Risks)), labelled("Outlook", append(obstacles, rest...)),
+		labelled("Not proposed", omissions), labelled("Folders", folders), labelled("Comments", comments),
+		labelled("Checks", checks), facts)
+}
