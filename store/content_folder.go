@@ -83,7 +83,7 @@ type checkedFile struct {
 func (f *checkedFile) Read(p []byte) (int, error) {
 	n, err := f.ReadCloser.Read(p)
 	f.sum.Write(p[:n])
-	if err == io.EOF && Digest(f.sum.Sum(nil)) != f.want {
+	if errors.Is(err, io.EOF) && Digest(f.sum.Sum(nil)) != f.want {
 		err = contentDamage(f.want, altered)
 	}
 	return n, err

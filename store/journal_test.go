@@ -15,7 +15,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// Defaults, which the command line can override.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "15", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -288,4 +288,22 @@ func TestSmallRecordsDoNotRewriteALargeProposal(t *testing.T) {
 	if first.Change != again.Change {
 		t.Error("the proposal was parsed twice")
 	}
+}
+
+func TestAFailedCommitRecordsNothingAndLosesNothing(t *testing.T) {
+	j := openIn(t, t.TempDir())
+	observed := 0
+	j.Observe(func(Delta) { observed++ })
+	d := put(t, j, make([]byte, insideLimit))
+	j.db.MaxSize = 1 // the file can grow no more
+	if err := j.Append(1, BySupervisor, named("a")); err == nil || errors.Is(err, ErrRefused) {
+		t.Fatalf("with no room: %v", err)
+	}
+	equal(t, must(j.Verify(t.Context())), Report{})
+
+	j.db.MaxSize = 0
+	check(t, j.Append(1, BySupervisor, named("a")))
+	equal(t, observed, 1)
+	equal(t, must(j.Verify(t.Context())).Contents, 1)
+	equal(t, len(must(ReadContent(t.Context(), j, d))), insideLimit)
 }

@@ -120,8 +120,8 @@ func TestTheManualDescribesTheChain(t *testing.T) {
 		head, taskHeads, listed := "", map[string]string{}, 0
 		for seq := uint64(1); seq <= 26; seq++ {
 			var h struct {
-				Task, Prev, Payload, Contents string
-				TaskPrev                      string `json:"task_prev"`
+				Task, Type, Prev, Payload, Contents string
+				TaskPrev                            string `json:"task_prev"`
 			}
 			stored := part(seq, 'h')
 			check(t, json.Unmarshal(stored[32:], &h))
@@ -130,6 +130,14 @@ func TestTheManualDescribesTheChain(t *testing.T) {
 			taskHeads[h.Task] = head
 			equal(t, hex.EncodeToString(stored[:32]), head)
 			equal(t, json.Valid(part(seq, 'p')[17:]), true)
+			if h.Type == "proposal" {
+				var p struct {
+					Digest  string
+					Request json.RawMessage
+				}
+				check(t, json.Unmarshal(part(seq, 'p')[17:], &p))
+				equal(t, sum(append([]byte(h.Task+"\n"), p.Request...)), p.Digest)
+			}
 			if h.Contents != "" {
 				equal(t, sum(part(seq, 'c')[1:]), h.Contents)
 				listed += len(slices.Collect(slices.Chunk(part(seq, 'c')[17:], 32)))

@@ -189,9 +189,10 @@ func readXMLProject(m *manifest, text []byte) error {
 		case xml.EndElement:
 			element = ""
 		case xml.CharData:
-			if element == "groupId" {
+			switch element {
+			case "groupId":
 				group = string(bytes.TrimSpace(t)) + ":"
-			} else if element == "artifactId" {
+			case "artifactId":
 				m.depend(group+string(bytes.TrimSpace(t)), "")
 				group = ""
 			}

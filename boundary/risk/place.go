@@ -78,8 +78,12 @@ func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) 
 
 func (f *findings) byPlace(file File) {
 	parts := strings.Split(folded(file.Path), "/")
-	if parts[len(parts)-1] == "agents.md" && !bytes.Equal(policyBlocks(file.Before), policyBlocks(file.After)) {
+	switch {
+	case parts[len(parts)-1] != "agents.md":
+	case !bytes.Equal(policyBlocks(file.Before), policyBlocks(file.After)):
 		f.add(Policy, "Its agentgate block is the policy that bounds tasks, so the change can widen what later tasks may do.")
+	case file.After == nil && !file.Deleted:
+		f.add(Policy, "It cannot be read as plain text, and may hold an agentgate block, which is the policy that bounds tasks.")
 	}
 	for _, p := range places() {
 		for _, pattern := range p.patterns {

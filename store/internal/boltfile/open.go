@@ -116,7 +116,7 @@ const smallFile = 4 << 20
 // roomToGrow returns how much address space to map. To map more later, a writer
 // has to wait for every reader, so it takes far more than it needs.
 func roomToGrow() int {
-	room := uint64(min(64<<30, math.MaxInt/4))
+	var room uint64 = min(64<<30, math.MaxInt/4)
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_AS, &limit) == nil {
 		room = min(room, limit.Cur/8)
