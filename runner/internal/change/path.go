@@ -8,10 +8,12 @@ import (
 	"agentgate/store"
 )
 
-// The kernel's limits on a path and on one name in it.
 const (
+	// maxPath and maxName are the kernel's limits on a path and on a name in it.
 	maxPath = 4095
 	maxName = 255
+	// maxDepth bounds the work that is done for each folder above a path.
+	maxDepth = 256
 )
 
 // validPath reports whether p is the one spelling of a path inside the project.

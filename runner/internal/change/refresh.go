@@ -25,6 +25,8 @@ type move struct {
 	conflict             bool
 }
 
+func (m *move) wasBlocked() bool { return m.base != nil && m.base.Blocked }
+
 // Refresh merges today's project, and its git history, into the stage, and
 // returns how many files the stage took. Where the task's undecided work
 // conflicts with the project, a text file gets conflict markers and any other
@@ -96,7 +98,10 @@ func (w Work) moves(v *view, today *tree) []*move {
 	var moves []*move
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		m := &move{track: w.track(v, key), today: today.version(key)}
-		still := m.today.kind != stage.File && m.today.resembles(m.landed)
+		if m.wasBlocked() {
+			m.landed = m.seen // the stage has yet to get the project's version
+		}
+		still := m.today.kind != stage.File && m.today.resembles(m.landed) && !m.wasBlocked()
 		// A task may write where it may not read, and no snapshot shows that.
 		hidden := !m.today.exists() && !m.frozen.exists() && w.Policy.Read(string(bare(key))).Verdict == policy.Deny
 		if !still && !hidden {
@@ -128,7 +133,7 @@ func (w Work) markIgnored(ctx context.Context, today *snapshot.Snapshot, moves [
 
 // plan works out m's next versions, and stores what a later merge will need.
 func (w Work) plan(ctx context.Context, m *move) error {
-	if still, err := m.today.equals(ctx, m.landed); still || err != nil {
+	if still, err := m.today.equals(ctx, m.landed); still && !m.wasBlocked() || err != nil {
 		return err
 	}
 	untouched, err := m.staged.equals(ctx, m.seen)
@@ -177,12 +182,12 @@ func (w Work) mergeToday(ctx context.Context, m *move) (err error) {
 
 // outcome describes the moves once they are written. A path that was blocked by
 // the task's own file or folder counts as a deletion that was denied, so it is
-// proposed only along with what took its place.
+// proposed only along with what took its place, until a refresh finds room for it.
 func outcome(moves []*move, blocked map[store.Text]bool) (r store.Refreshed, updated int) {
 	for _, m := range moves {
 		base := store.Base{Path: m.path, Landed: m.today.entry, Seen: m.seenNext.entry, Ignored: m.ignored}
 		if blocked[m.path] {
-			base.Seen = store.Entry{}
+			base.Seen, base.Blocked = store.Entry{}, true
 		}
 		r.Bases = append(r.Bases, base)
 		if isFolder(m.path) {

@@ -59,6 +59,8 @@ func faultOf(item stage.Item) string {
 	switch {
 	case len(item.Path) > maxPath:
 		return fmt.Sprintf("its path is longer than %d bytes", maxPath)
+	case strings.Count(string(item.Path), "/") > maxDepth:
+		return fmt.Sprintf("it lies more than %d folders deep", maxDepth)
 	case !validPath(item.Path):
 		return "it is not a plain path inside the project"
 	case !slices.Contains([]stage.Type{stage.Absent, stage.File, stage.Link, stage.Folder, stage.Special}, item.Type):
