@@ -92,6 +92,10 @@ type Approval struct {
 	Here bool `json:"here,omitempty"`
 	// Withhold keeps a command's output from the task.
 	Withhold bool `json:"withhold,omitempty"`
+	// Scope makes a grant of the proposal's Grants, which lasts For so long, or
+	// with zero until it is revoked.
+	Scope store.Scope   `json:"scope,omitempty"`
+	For   time.Duration `json:"for_ns,omitempty"`
 }
 
 // A Denial says no to a proposal.

@@ -42,6 +42,12 @@ func (d *draft) fold(r Record) error {
 		return d.onProposal(r.Task, e.Proposal, func(p *foldedProposal) error { return d.finish(p, e) })
 	case CheckResult:
 		return d.onProposal(r.Task, e.Proposal, func(p *foldedProposal) error { return d.check(p, e) })
+	case Revoked:
+		return d.onProposal(r.Task, e.Proposal, d.revoke)
+	case Tightened:
+		return d.onTask(r.Task, d.tighten)
+	case Alert:
+		return d.onTask(r.Task, d.alert)
 	case Trusted:
 		d.put(digestKey(trustRows, Sum([]byte(e.Project))), r.Seq)
 		return d.knownOrNone(r.Task)

@@ -58,7 +58,8 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		return refusef("a new proposal needs an id")
 	case d.find(key(proposalRows, uint64(e.Proposal))) != nil:
 		return refusef("%s exists already", e.Proposal)
-	case r.Kind == "" || (r.Kind == KindChange) != (r.Change != nil) || (r.Kind == KindCommand) != (r.Command != nil):
+	case r.Kind == "" || (r.Kind == KindChange) != (r.Change != nil) || (r.Kind == KindCommand) != (r.Command != nil) ||
+		(r.Kind == KindExec) != (r.Exec != nil):
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
 	case e.Digest != r.Sum(t.id):
 		return refusef("the digest of %s is not that of its request", e.Proposal)
@@ -86,11 +87,25 @@ func (d *draft) decide(p *foldedProposal, e Decision) error {
 		return refusef("the decision is for another digest than that of %s", p.id)
 	case !slices.Contains([]ProposalState{Approved, Denied, Expired, Cancelled}, e.State):
 		return refusef("a decision cannot leave a proposal %q", e.State)
+	case e.Grant != nil && (e.State != Approved || p.Kind == KindChange || p.Kind == KindCommand):
+		return refusef("this decision on %s cannot make a grant", p.id)
 	}
 	p.State, p.Decision, p.Outcome = e.State, d.seq, 0
 	if e.State == Approved {
 		d.act(p)
 	}
+	if e.Grant != nil {
+		d.mark(key(grantedOnes, uint64(p.id)))
+	}
+	return nil
+}
+
+func (d *draft) revoke(p *foldedProposal) error {
+	k := key(grantedOnes, uint64(p.id))
+	if d.find(k) == nil {
+		return refusef("%s has no grant", p.id)
+	}
+	d.drop(k)
 	return nil
 }
 

@@ -101,3 +101,14 @@ func (d *draft) remove(t *foldedTask) error {
 	}
 	return nil
 }
+
+func (d *draft) tighten(t *foldedTask) error {
+	t.Tightened = d.seq
+	return nil
+}
+
+func (d *draft) alert(t *foldedTask) error {
+	const kept = 8
+	t.Alerts = append(t.Alerts[max(0, len(t.Alerts)+1-kept):], d.seq)
+	return nil
+}

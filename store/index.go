@@ -18,6 +18,7 @@ const (
 	proposalRows = "p" // proposal: proposalRow
 	pendingOnes  = "w" // proposal, while it is pending
 	ofTask       = "o" // task and proposal
+	grantedOnes  = "g" // proposal, while its grant is not revoked
 	unfinished   = "u" // an approval's or undo's record, until its outcome
 	trustRows    = "y" // digest of a project's path: the last record of trust
 )
@@ -41,15 +42,17 @@ func lastNumber(k []byte) uint64 {
 }
 
 type taskRow struct {
-	// Created, Resumed and Ended are records.
-	Created  uint64       `json:"created"`
-	Resumed  uint64       `json:"resumed,omitempty"`
-	Ended    uint64       `json:"ended,omitempty"`
-	Name     Digest       `json:"name,omitzero"`
-	Paused   bool         `json:"paused,omitempty"`
-	Removed  bool         `json:"removed,omitempty"`
-	Pending  []ProposalID `json:"pending,omitempty"`
-	WaitsFor []ProposalID `json:"waits_for,omitempty"`
+	// Created, Resumed, Ended, Tightened and Alerts are records.
+	Created   uint64       `json:"created"`
+	Resumed   uint64       `json:"resumed,omitempty"`
+	Ended     uint64       `json:"ended,omitempty"`
+	Tightened uint64       `json:"tightened,omitempty"`
+	Alerts    []uint64     `json:"alerts,omitempty"`
+	Name      Digest       `json:"name,omitzero"`
+	Paused    bool         `json:"paused,omitempty"`
+	Removed   bool         `json:"removed,omitempty"`
+	Pending   []ProposalID `json:"pending,omitempty"`
+	WaitsFor  []ProposalID `json:"waits_for,omitempty"`
 }
 
 func (t taskRow) live() bool { return t.Ended == 0 }

@@ -12,6 +12,7 @@ type Kind string
 const (
 	KindChange  Kind = "change"  // write files of the project
 	KindCommand Kind = "command" // run a program outside the sandbox
+	KindExec    Kind = "exec"    // start a program inside it
 )
 
 // A Verdict is policy's answer to a request.
@@ -24,8 +25,9 @@ const (
 	Deny  Verdict = "deny"
 )
 
-// A Request is something that a task wants, frozen. Exactly one of Change and
-// Command is set, as Kind says. In JSON their fields stand beside the others.
+// A Request is something that a task wants, frozen. Exactly one of Change,
+// Command and Exec is set, as Kind says. In JSON a change's fields stand beside
+// the others.
 type Request struct {
 	Kind  Kind `json:"kind"`
 	Title Text `json:"title"`
@@ -34,6 +36,12 @@ type Request struct {
 	Risks  Risks `json:"risks"`
 	*Change
 	Command *Command `json:"command,omitempty"`
+	Exec    *Exec    `json:"exec,omitempty"`
+	// Parts are what a command or an exec would do, as policy understands it.
+	Parts []Part `json:"parts,omitempty"`
+	// Grants are the rules that an approval for the task or the project would
+	// remember. Without them it can be approved only once.
+	Grants []Text `json:"grants,omitempty"`
 }
 
 // Sum returns the digest that an approval of r, asked by task, binds.
@@ -124,6 +132,8 @@ type Decision struct {
 	Landing *Landing `json:"landing,omitempty"`
 	// Withhold keeps an approved command's output from the task.
 	Withhold bool `json:"withhold,omitempty"`
+	// Grant makes the approval hold for later requests too.
+	Grant *Grant `json:"grant,omitempty"`
 }
 
 // A Comment is the operator's remark on one line of a change.

@@ -63,11 +63,16 @@ func (j *Journal) Proposals(ctx context.Context, q ProposalQuery) ([]Proposal, e
 		table = key(ofTask, uint64(q.Task))
 	} else if q.Pending {
 		table = pendingOnes
+	} else if q.Granted {
+		table = grantedOnes
 	}
 	proposals := []Proposal{}
 	err := j.read(ctx, func(v *view) error {
 		for id := range descending(v.index, table) {
 			if pending := v.rows(key(pendingOnes, id)) != nil; q.Pending && !pending || q.Decided && pending {
+				continue
+			}
+			if q.Granted && v.rows(key(grantedOnes, id)) == nil {
 				continue
 			}
 			p, err := v.proposal(ProposalID(id))
@@ -101,7 +106,7 @@ func (j *Journal) Records(ctx context.Context, q RecordQuery) ([]Record, error) 
 			if q.Task != 0 && h.Task != q.Task {
 				return &DamageError{seq, "it is listed under another task"}
 			}
-			if q.NoOutput && h.Type == (Output{}).eventType() {
+			if q.NoOutput && h.Type == (Output{}).eventType() || q.NoExecs && h.Type == (Execs{}).eventType() {
 				continue
 			}
 			payload := v.part(seq, payloadPart)

@@ -59,6 +59,8 @@ type ProposalQuery struct {
 	// Pending picks only the undecided ones, and Decided only the others.
 	Pending bool `json:"pending,omitempty"`
 	Decided bool `json:"decided,omitempty"`
+	// Granted picks only those whose approval made a grant that is not revoked.
+	Granted bool `json:"granted,omitempty"`
 	// Last keeps only this many of the newest.
 	Last int `json:"last,omitempty"`
 }
@@ -70,6 +72,8 @@ type RecordQuery struct {
 	After uint64 `json:"after,omitempty"`
 	// NoOutput leaves out [Output] records, which are most of a journal's bytes.
 	NoOutput bool `json:"no_output,omitempty"`
+	// NoExecs leaves out [Execs] records, which are most of the rest.
+	NoExecs bool `json:"no_execs,omitempty"`
 }
 
 // A Report describes a journal that passed verification.

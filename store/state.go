@@ -82,6 +82,20 @@ func (f folded) task(id TaskID) (Task, error) {
 	if len(row.WaitsFor) > 0 {
 		t.State = Waiting
 	}
+	if row.Tightened != 0 {
+		tightened, _, err := eventAt[Tightened](f, row.Tightened)
+		if err != nil {
+			return Task{}, err
+		}
+		t.Policy = tightened.Policy
+	}
+	for _, seq := range row.Alerts {
+		alert, _, err := eventAt[Alert](f, seq)
+		if err != nil {
+			return Task{}, err
+		}
+		t.Alerts = append(t.Alerts, alert)
+	}
 	if !row.live() {
 		ended, r, err := eventAt[Ended](f, row.Ended)
 		if err != nil {

@@ -16,6 +16,8 @@ type Task struct {
 	Cause   Text `json:"cause,omitempty"`
 	Paused  bool `json:"paused,omitempty"`
 	Removed bool `json:"removed,omitempty"`
+	// Alerts holds the task's latest alerts, oldest first.
+	Alerts []Alert `json:"alerts,omitempty"`
 	// Pending lists the task's undecided proposals, oldest first.
 	Pending []ProposalID `json:"pending,omitempty"`
 	// WaitsFor lists those of Pending that a program in the task is blocked on.

@@ -39,6 +39,10 @@ const (
 	OpDeny    Op = "deny"
 	OpUndo    Op = "undo"
 
+	OpGrants  Op = "grants"
+	OpRevoke  Op = "revoke"
+	OpTighten Op = "tighten"
+
 	OpTrustOf  Op = "trust-of"
 	OpTrust    Op = "trust"
 	OpStatus   Op = "status"
