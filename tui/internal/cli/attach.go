@@ -27,8 +27,9 @@ Leaving does not stop the task. If it ends meanwhile, attach exits with its code
 			if err != nil {
 				return err
 			}
-			defer stream.Close()
-			return a.follow(ctx, &relay{stream: stream, task: task.ID, hasTerminal: task.State.Live() && task.Terminal != store.Size{}})
+			r := a.newRelay(stream)
+			r.task, r.hasTerminal = task.ID, task.State.Live() && task.Terminal != store.Size{}
+			return a.follow(ctx, r)
 		}),
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/words"
 )
@@ -26,10 +25,6 @@ project as it is now. The project is not written. Exits 1 if a check fails.`,
 			results, err := slowly(a, "checking "+part.Proposal.String(), func() ([]store.CheckResult, error) { return a.client.Check(ctx, part) })
 			if err != nil {
 				return err
-			}
-			if len(results) == 0 {
-				return runner.Invalid.Errorf("the policy of %s's task has no checks", part.Proposal).
-					WithHint("add `checks` to agentgate.yaml; it holds for tasks that start afterwards")
 			}
 			var failure error
 			for _, result := range results {

@@ -53,14 +53,14 @@ func (a *app) startDemo(ctx context.Context) (store.Task, error) {
 	if err != nil {
 		return store.Task{}, err
 	}
-	stream, task, err := a.launch(ctx, runner.Spec{Command: demo.Command(), Dir: store.Text(dir), Env: a.Env, Name: name, Detach: true})
+	r, err := a.launch(ctx, runner.Spec{Command: demo.Command(), Dir: store.Text(dir), Env: a.Env, Name: name, Detach: true})
 	if err != nil {
 		_ = os.RemoveAll(dir) // nothing in it is the operator's
 		return store.Task{}, err
 	}
-	stream.Close()
+	r.close()
 	a.notef("a scripted agent (a shell script, not a model) is at work in a container, on the scratch project %s", safe.Path(dir))
-	return slowly(a, "the agent is working", func() (store.Task, error) { return a.awaitProposals(ctx, task.ID, demo.Proposals) })
+	return slowly(a, "the agent is working", func() (store.Task, error) { return a.awaitProposals(ctx, r.task, demo.Proposals) })
 }
 
 func (a *app) awaitProposals(ctx context.Context, id store.TaskID, count int) (store.Task, error) {

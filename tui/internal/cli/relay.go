@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -25,8 +27,9 @@ var (
 // A relay joins this process's streams and signals to a task's.
 type relay struct {
 	*app
-	stream *runner.Stream
-	task   store.TaskID
+	stream  *runner.Stream
+	task    store.TaskID
+	signals chan os.Signal
 	// hasTerminal is set when the task has a terminal.
 	hasTerminal bool
 	// owner is set when we started the task. It then gets our signals, and
@@ -45,11 +48,22 @@ type relay struct {
 	stopping sync.Once
 }
 
+// newRelay takes over the process's signals, until the relay is closed.
+func (a *app) newRelay(stream *runner.Stream) *relay {
+	return &relay{app: a, stream: stream, signals: catchSignals(), broken: map[io.Writer]time.Time{}}
+}
+
+// close leaves the task, which goes on.
+func (r *relay) close() {
+	signal.Stop(r.signals)
+	r.stream.Close()
+}
+
 // follow relays a task until it ends or the operator leaves it, and returns
 // what the command should.
 func (a *app) follow(ctx context.Context, r *relay) error {
-	r.app = a
 	ended, err := r.run(ctx)
+	r.close()
 	switch {
 	case errors.Is(err, errHungUp):
 		return exitStatus(128 + int(syscall.SIGHUP))
@@ -71,12 +85,12 @@ func (a *app) follow(ctx context.Context, r *relay) error {
 // run returns with the terminal as it found it, and nothing reading it.
 func (r *relay) run(ctx context.Context) (store.Task, error) {
 	ctx, r.leave = context.WithCancelCause(ctx)
-	r.screen, r.broken = r.openScreen(r.hasTerminal && r.interactive()), map[io.Writer]time.Time{}
+	r.screen = r.openScreen(r.hasTerminal && r.interactive())
 	defer r.screen.close()
 	defer r.workers.Wait()
 	defer r.leave(nil)
 	context.AfterFunc(ctx, func() { r.stream.Close() })
-	r.relaySignals(ctx)
+	r.workers.Go(func() { r.relaySignals(ctx) })
 	r.relayInput(ctx)
 	for {
 		m, err := r.stream.Next()
@@ -126,18 +140,6 @@ func (r *relay) write(ctx context.Context, to io.Writer, data []byte) {
 	}
 	r.broken[to] = r.Now()
 	r.signal(syscall.SIGPIPE)
-}
-
-// signal does not wait, so that neither output nor the next signal is held up.
-func (r *relay) signal(signal syscall.Signal) {
-	r.workers.Go(func() { _ = r.stream.Signal(signal) }) // a broken stream shows in Next
-}
-
-// stop ends the task by another way than the stream, which then brings its end.
-func (r *relay) stop(ctx context.Context) {
-	r.stopping.Do(func() {
-		r.workers.Go(func() { _, _ = r.client.Stop(ctx, r.task) })
-	})
 }
 
 // howToDecide returns what to add to a notice that names a pending proposal.

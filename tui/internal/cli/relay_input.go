@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/muesli/cancelreader"
@@ -79,48 +78,4 @@ func (r *relay) endInput() {
 	if r.owner && !r.hasTerminal {
 		_ = r.stream.CloseInput() // a broken stream shows in Next
 	}
-}
-
-// relaySignals forwards the signals that are meant for the task.
-func (r *relay) relaySignals(ctx context.Context) {
-	// insistence is how many requests to end it takes to stop a task by force.
-	const insistence = 3
-	signals := make(chan os.Signal, 16)
-	// Catching SIGPIPE turns it into an error from the write.
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH, syscall.SIGPIPE)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	signals <- syscall.SIGWINCH // the size may have changed while the task started
-
-	r.workers.Go(func() {
-		defer signal.Stop(signals)
-		for requests := 0; ; {
-			var received syscall.Signal
-			select {
-			case <-ctx.Done():
-				return
-			case s := <-signals:
-				received = s.(syscall.Signal)
-			}
-			switch {
-			case received == syscall.SIGPIPE:
-			case received == syscall.SIGWINCH:
-				if r.hasTerminal && terminal(r.Out) != nil {
-					_ = r.stream.Resize(r.screenSize()) // a broken stream shows in Next
-				}
-			case received == syscall.SIGHUP:
-				r.leave(errHungUp)
-			case !r.owner:
-				r.leave(exitStatus(128 + int(received)))
-			default:
-				r.signal(received)
-				if received == syscall.SIGINT || received == syscall.SIGTERM {
-					if requests++; requests == insistence {
-						r.stop(ctx)
-					}
-				}
-			}
-		}
-	})
 }

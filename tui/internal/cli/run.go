@@ -78,21 +78,21 @@ func (a *app) start(ctx context.Context, spec runner.Spec, flags startFlags) err
 	if flags.terminal || !flags.detach && a.interactive() {
 		spec.Terminal = a.screenSize()
 	}
-	stream, task, err := a.launch(ctx, spec)
+	r, err := a.launch(ctx, spec)
 	if err != nil && runner.AsError(err).Code == runner.Untrusted {
 		if err = a.askTrust(ctx, string(spec.Dir), err); err == nil {
-			stream, task, err = a.launch(ctx, spec)
+			r, err = a.launch(ctx, spec)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	defer stream.Close()
 	if spec.Detach {
-		a.printf("%s", task.ID)
+		r.close()
+		a.printf("%s", r.task)
 		return nil
 	}
-	return a.follow(ctx, &relay{stream: stream, task: task.ID, hasTerminal: spec.Terminal != store.Size{}, owner: true})
+	return a.follow(ctx, r)
 }
 
 // folder returns the absolute path of a folder that exists.

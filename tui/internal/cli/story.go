@@ -57,7 +57,7 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 	case store.Created:
 		s.tasks[r.Task] = store.Task{ID: r.Task, Setup: e.Setup}
 	case store.Started:
-		s.printFacts(storyIndent, append(labelled("Command", safe.Command(e.Command)), labelled("Locks", safe.Line(strings.Join(e.Locks, ", ")))...))
+		s.printFacts(storyIndent, append(labelled("Image", safe.Line(string(e.Image))), labelled("Locks", safe.Line(strings.Join(e.Locks, ", ")))...))
 	case store.Proposed:
 		return s.tellProposal(ctx, store.Proposal{ID: e.Proposal, Task: r.Task, Digest: e.Digest, Request: e.Request})
 	case store.Decision:

@@ -23,6 +23,9 @@ that you trusted before. No task starts under a policy that is new, changed or
 gone until you have accepted that.`,
 		Args: takes(0, 0, ""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := refuseEmpty(cmd, "directory"); err != nil {
+				return err
+			}
 			dir, err := a.folder(dir)
 			if err != nil {
 				return err

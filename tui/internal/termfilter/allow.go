@@ -17,7 +17,9 @@ const (
 // judge rules on a whole sequence, and notes in m the modes that it sets.
 func judge(sequence string, m modes) ruling {
 	switch sequence {
-	case "\x1b7", "\x1b8", "\x1bD", "\x1bE", "\x1bM": // save, restore and step the cursor
+	case "\x1b7", "\x1b[s":
+		return m.saveCursor()
+	case "\x1b8", "\x1b[u", "\x1bD", "\x1bE", "\x1bM": // restore and step the cursor
 		return pass
 	case "\x1b=", "\x1b>":
 		return m.set(keypad, sequence, "\x1b>")
@@ -54,8 +56,6 @@ func judgeCSI(sequence string, m modes) ruling {
 	case "A", "B", "C", "D", "E", "F", "G", "H", "I", "Z", "`", "a", "d", "e", "f", // movement
 		"@", "K", "L", "M", "P", "S", "X", "b": // editing and scrolling
 		return pass
-	case "s", "u": // with parameters these set margins, or are keys
-		return passIf(params == "")
 	case "T": // with several parameters it starts mouse tracking
 		return passIf(!strings.ContainsAny(params, ";:"))
 	case "J":

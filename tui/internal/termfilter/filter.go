@@ -31,7 +31,7 @@ type Filter struct {
 }
 
 // New returns a filter in front of terminal.
-func New(terminal io.Writer) *Filter { return &Filter{terminal: terminal, modes: modes{}} }
+func New(terminal io.Writer) *Filter { return &Filter{terminal: terminal, modes: newModes()} }
 
 // Write implements [io.Writer]. It holds back an unfinished sequence.
 func (f *Filter) Write(p []byte) (int, error) {
@@ -55,7 +55,7 @@ func (f *Filter) Close() error {
 }
 
 // FullScreen reports whether the stream is on the alternate screen.
-func (f *Filter) FullScreen() bool { return f.modes[alternateScreen] != "" }
+func (f *Filter) FullScreen() bool { return f.modes.undos[alternateScreen] != "" }
 
 // Interrupt returns what to write before a line that is not the stream's, for it
 // to stand alone and be legible.

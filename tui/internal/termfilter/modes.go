@@ -24,15 +24,32 @@ const (
 	style           mode = "style"
 )
 
-// modes maps each mode that is not as we found it to the sequence that undoes it.
-type modes map[mode]string
+// modes remembers how the terminal differs from how we found it.
+type modes struct {
+	// undos maps each mode that is set to the sequence that undoes it.
+	undos map[mode]string
+	// saved holds the text modes that were ever saved with the cursor. Restoring
+	// the cursor brings them back, whatever was reset in between.
+	saved map[mode]string
+}
+
+func newModes() modes { return modes{undos: map[mode]string{}, saved: map[mode]string{}} }
+
+func (m modes) saveCursor() ruling {
+	for which, undo := range m.undos {
+		if textModes(which) {
+			m.saved[which] = undo
+		}
+	}
+	return pass
+}
 
 // set notes that sequence sets a mode, and that undo puts it back.
 func (m modes) set(which mode, sequence, undo string) ruling {
 	if sequence == undo {
-		delete(m, which)
+		delete(m.undos, which)
 	} else {
-		m[which] = undo
+		m.undos[which] = undo
 	}
 	return pass
 }
@@ -60,11 +77,12 @@ func (m modes) setPrivate(numbers []string, on bool) ruling {
 			usuallyOn, undo = true, "\x1b[?"+number+"h"
 		case "47", "1047", "1049":
 			which = alternateScreen
+			m.saveCursor()
 		}
 		if on == usuallyOn {
-			delete(m, which)
+			delete(m.undos, which)
 		} else {
-			m[which] = undo
+			m.undos[which] = undo
 		}
 	}
 	return pass
@@ -92,10 +110,11 @@ func textModes(which mode) bool { return which == style || which == firstCharset
 // undo returns the sequences that put the picked modes back, and forgets them.
 func (m modes) undo(pick func(mode) bool) string {
 	var out strings.Builder
-	for _, which := range slices.Sorted(maps.Keys(m)) {
+	maps.Copy(m.undos, m.saved)
+	for _, which := range slices.Sorted(maps.Keys(m.undos)) {
 		if pick(which) {
-			out.WriteString(m[which])
-			delete(m, which)
+			out.WriteString(m.undos[which])
+			delete(m.undos, which)
 		}
 	}
 	return out.String()

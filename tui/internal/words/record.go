@@ -15,7 +15,7 @@ func Record(r store.Record) string {
 	case store.Created:
 		return fmt.Sprintf("%s ran %s in %s under policy %s", Actor(r.Actor), safe.Command(e.Command), path(e.Dir), path(e.Policy.Source))
 	case store.Started:
-		return fmt.Sprintf("sandbox started from image %s as user %s", line(e.Image), safe.Line(e.User))
+		return fmt.Sprintf("started %s in a sandbox, as user %s", safe.Command(e.Command), safe.Line(e.User))
 	case store.Output:
 		return output(e)
 	case store.Paused:
@@ -28,7 +28,9 @@ func Record(r store.Record) string {
 	case store.Ended:
 		return because(fmt.Sprintf("%s with exit code %d", safe.Line(string(e.State)), e.ExitCode), e.Cause)
 	case store.Removed:
-		return "stage removed by " + Actor(r.Actor)
+		return "removed by " + Actor(r.Actor)
+	case store.Released:
+		return "stage deleted"
 	case store.Judged:
 		return judged(e)
 	case store.Proposed:
@@ -109,9 +111,9 @@ func Outcome(o store.Outcome) string {
 func judged(j store.Judged) string {
 	subject := safe.Command(j.Subject)
 	if j.Kind == store.KindChange {
-		subject = list(j.Subject, 0, safe.Path)
+		subject = "to " + list(j.Subject, 0, safe.Path)
 	}
-	return fmt.Sprintf("verdict %s (%s) on %s: %s", safe.Line(string(j.Verdict)), line(j.Rule), safe.Line(string(j.Kind)), subject)
+	return fmt.Sprintf("%s on the %s %s; rule: %s", safe.Line(string(j.Verdict)), safe.Line(string(j.Kind)), subject, line(j.Rule))
 }
 
 func output(o store.Output) string {
