@@ -53,7 +53,7 @@ func (t Tree) Apply(ctx context.Context, id store.ProposalID, l store.Landing) e
 	}
 	defer a.disk.close()
 	if a.begun != "" && a.disk.exists(a.begun) {
-		return runner.Failed.Errorf("was tried before, and not all of that was rolled back").
+		return runner.Failed.Errorf("this was tried before, and not all of that was rolled back").
 			WithHint("take what you need from the files named %s%s-*, delete them and try again", tempPrefix, id)
 	}
 	if err := a.prepare(ctx); err != nil {

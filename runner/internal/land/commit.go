@@ -99,7 +99,7 @@ func (r repository) currentBranch() (store.Text, string, error) {
 	// Git's own next commit would conclude these, and one in between would spoil that.
 	for _, state := range [][2]string{{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
 		if _, err := os.Lstat(filepath.Join(r.project.GitDir, state[0])); err == nil {
-			return "", "", runner.Conflict.Errorf("cannot be committed in the middle of a %s", state[1]).
+			return "", "", runner.Conflict.Errorf("cannot commit in the middle of a %s", state[1]).
 				WithHint("finish the %s first, or use --branch NAME", state[1])
 		}
 	}
@@ -110,7 +110,7 @@ func (r repository) currentBranch() (store.Text, string, error) {
 func (r repository) checkIdentity() error {
 	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
 		if _, err := r.run(nil, "var", role); err != nil {
-			return runner.Failed.Errorf("cannot be committed: git does not know who you are").
+			return runner.Failed.Errorf("cannot commit: git does not know who you are").
 				WithHint("git config --global user.name NAME && git config --global user.email ADDRESS")
 		}
 	}
@@ -144,8 +144,8 @@ func (t Tree) commitTree(ctx context.Context, r repository, parent string, files
 	}
 
 	p := planner{view: c.base, contents: c.blobs, limit: t.mergeLimit(), words: wording{
-		line:    "cannot be committed alone: it builds on an edit of %s:%d that the commit before it lacks",
-		file:    "cannot be committed alone: %s differs in the commit before it (%s)",
+		line:    "cannot commit the change alone: it builds on an edit of %s:%d that the commit before it lacks",
+		file:    "cannot commit the change alone: %s differs in the commit before it (%s)",
 		missing: "it is not committed",
 		hint:    "commit your own edits and use --commit, or " + plainApproval,
 	}}
@@ -153,7 +153,7 @@ func (t Tree) commitTree(ctx context.Context, r repository, parent string, files
 		return "", err
 	}
 	if len(p.steps) == 0 {
-		return "", runner.Invalid.Errorf("holds nothing for git to commit").WithHint("approve it without --commit or --branch")
+		return "", runner.Invalid.Errorf("the change holds nothing for git to commit").WithHint("approve it without --commit or --branch")
 	}
 	if err := c.writeIndex(r, p.steps); err != nil {
 		return "", err
@@ -176,7 +176,7 @@ func (t Tree) checkCommittable(files []store.File, base *index) error {
 			}
 			for folder := range parents(p) {
 				if !seen[folder] && (base.submodules[folder] || base.folders[folder] == nil && d.exists(folder+"/.git")) {
-					return runner.Invalid.Errorf("cannot be committed: %s belongs to the submodule or repository %s", p, folder).
+					return runner.Invalid.Errorf("cannot commit: %s belongs to the submodule or repository %s", p, folder).
 						WithHint(plainApproval)
 				}
 				seen[folder] = true

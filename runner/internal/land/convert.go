@@ -113,7 +113,7 @@ func (c converter) convert(ctx context.Context, name string, entries map[string]
 	for _, p := range plain {
 		_, id := c.object(added.spots[p].entry)
 		if id == "" {
-			return runner.Invalid.Errorf("cannot be committed: git does not take the name %s", p).WithHint(plainApproval)
+			return runner.Invalid.Errorf("cannot commit: git does not take the name %s", p).WithHint(plainApproval)
 		}
 		entries[p] = c.entry(gitModeOf(entries[p]), id)
 	}
@@ -167,7 +167,7 @@ func (c converter) checkFilters(r repository, paths []string) error {
 		}
 		for answer := range slices.Chunk(strings.Split(out, "\x00"), 3) {
 			if len(answer) == 3 && slices.Contains(r.filters, answer[2]) {
-				return runner.Invalid.Errorf("cannot be committed: %s goes through git's filter %q, and agentgate runs no filter", answer[0], answer[2]).
+				return runner.Invalid.Errorf("cannot commit: %s goes through git's filter %q, and agentgate runs no filter", answer[0], answer[2]).
 					WithHint(plainApproval)
 			}
 		}

@@ -171,7 +171,7 @@ type checkedFile struct {
 func (c *checkedFile) Read(b []byte) (int, error) {
 	n, err := c.file.Read(b)
 	c.seen.Write(b[:n])
-	if err == io.EOF && store.Digest(c.seen.Sum(nil)) != c.want {
+	if errors.Is(err, io.EOF) && store.Digest(c.seen.Sum(nil)) != c.want {
 		err = movedOn(c.file.Name())
 	}
 	return n, err

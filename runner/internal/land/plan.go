@@ -32,7 +32,7 @@ func (t Tree) Plan(ctx context.Context, chosen *store.Change) (store.Landing, er
 func (t Tree) PlanUndo(ctx context.Context, applied store.Landing) (store.Landing, error) {
 	if c := applied.Commit; c != nil && c.Old == "" && len(applied.Steps) == 0 {
 		branch := strings.TrimPrefix(string(c.Ref), branchPrefix)
-		return store.Landing{}, runner.Invalid.Errorf("went to the branch %s and changed no file here, so there is nothing to undo", branch).
+		return store.Landing{}, runner.Invalid.Errorf("the change went to the branch %s and changed no file here, so there is nothing to undo", branch).
 			WithHint("git branch -D %s", store.Words{branch})
 	}
 	back := wish{edits: editsOf(applied.Steps), newFolders: applied.GoneFolders, goneFolders: applied.NewFolders}

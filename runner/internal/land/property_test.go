@@ -27,6 +27,7 @@ func check(t *testing.T, property func(t *rapid.T, dir string)) {
 			}
 		}
 	}
+	t.Parallel()
 	rapid.Check(t, func(r *rapid.T) { property(r, t.TempDir()) })
 }
 
@@ -54,7 +55,7 @@ func drawText(t *rapid.T, from string) string {
 func drawNode(t *rapid.T) node {
 	long := strings.Repeat(numbered().data, 2) + "no line feed"
 	mode := rapid.SampledFrom([]fs.FileMode{0o644, 0o755, 0o600}).Draw(t, "mode")
-	return rapid.SampledFrom([]node{{long, mode}, {long, mode}, {"", mode}, {"\x00\x01", mode}, link("a"), link("../out"), folder(0o755)}).Draw(t, "node")
+	return rapid.SampledFrom([]node{{long, mode}, {long, mode}, {"", mode}, {"\x00\x01", mode}, link("in"), link("../out"), folder(0o755)}).Draw(t, "node")
 }
 
 // put places n, removing whatever is in its way.
@@ -175,8 +176,15 @@ func TestASelectionGivesExactlyItsHunks(t *testing.T) {
 	})
 }
 
-// gitApplies checks a patch's result, of whose modes git knows only one bit.
+// gitApplies checks a patch's result. Git knows only one bit of a mode, and
+// nothing of empty folders, which would stand in its way.
 func (f fixture) gitApplies(patch string, want files) {
+	tree := f.read()
+	for _, p := range slices.Backward(slices.Sorted(maps.Keys(tree))) {
+		if tree[p].mode.IsDir() {
+			_ = os.Remove(f.at(p))
+		}
+	}
 	f.git("apply", "--allow-empty", "--whitespace=nowarn", patch)
 	got := withoutFolders(f.read())
 	if !maps.EqualFunc(got, want, func(a, b node) bool { return a.data == b.data && a.mode&^0o677 == b.mode&^0o677 }) {

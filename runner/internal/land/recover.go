@@ -44,7 +44,7 @@ func (t Tree) Recover(ctx context.Context, id store.ProposalID, l store.Landing)
 }
 
 func interrupted(when string) error {
-	return runner.Failed.Errorf("was interrupted %s", when).WithHint("try again")
+	return runner.Failed.Errorf("the apply was interrupted %s", when).WithHint("try again")
 }
 
 // judge tells by content alone whether an apply that left no trace had ended or

@@ -90,6 +90,7 @@ func (f fixture) recovers(l store.Landing, before, after files) (whole bool) {
 }
 
 func TestKilledApply(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"start", "write", "written", "begun", "swap", "spare", "folder", "done", "tidy", "sweep", "end"} {
 		atEveryVisit(t, name, func(t *testing.T, point string) bool {
 			m := sweeping()
@@ -107,6 +108,7 @@ func TestKilledApply(t *testing.T) {
 }
 
 func TestKilledUndo(t *testing.T) {
+	t.Parallel()
 	atEveryVisit(t, "swap", func(t *testing.T, point string) bool {
 		m := sweeping()
 		f, c := m.setUp(t)
@@ -122,6 +124,7 @@ func TestKilledUndo(t *testing.T) {
 func allButLast(l store.Landing) string { return fmt.Sprint("swap:", len(l.Steps)-1) }
 
 func TestKilledRecovery(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"revert", "sweep"} {
 		atEveryVisit(t, name, func(t *testing.T, point string) bool {
 			m := sweeping()
@@ -138,6 +141,7 @@ func TestKilledRecovery(t *testing.T) {
 }
 
 func TestKilledCommit(t *testing.T) {
+	t.Parallel()
 	before, after := files{"f": numbered(), "g": file("g")}, files{"f": numbered("2", "task"), "h": file("h")}
 	for point, want := range map[string]bool{"start": false, "swap": false, "before-ref": true, "ref": true, "index": true, "end": true} {
 		t.Run(point, func(t *testing.T) {
@@ -154,6 +158,7 @@ func TestKilledCommit(t *testing.T) {
 }
 
 func TestKilledBranch(t *testing.T) {
+	t.Parallel()
 	f := newRepository(t, one(numbered()))
 	c := f.change(one(numbered()), one(numbered("2", "task")))
 	c.Origin.Commit = f.head()
@@ -170,6 +175,7 @@ func TestKilledBranch(t *testing.T) {
 }
 
 func TestRecoveryKeepsEditsMadeSinceTheCrash(t *testing.T) {
+	t.Parallel()
 	m := sweeping()
 	crashed := func(t *testing.T, point string, edits files) (fixture, error) {
 		f, c := m.setUp(t)
@@ -214,6 +220,7 @@ func TestApplyLeavesAnUnfinishedOneAlone(t *testing.T) {
 }
 
 func TestRecoveryAfterTheTempFilesWereCleanedAway(t *testing.T) {
+	t.Parallel()
 	m := sweeping()
 	f, c := m.setUp(t)
 	l := f.planned(c)

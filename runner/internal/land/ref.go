@@ -25,7 +25,7 @@ func (t Tree) advance(ctx context.Context, c store.Commit) error {
 	if now, err := r.resolve(ref); err != nil {
 		return err
 	} else if now != c.Old || c.Old != "" && current != ref {
-		return runner.Conflict.Errorf("cannot be committed: %s has just been moved or left", strings.TrimPrefix(ref, branchPrefix)).
+		return runner.Conflict.Errorf("cannot commit: %s has just been moved or left", strings.TrimPrefix(ref, branchPrefix)).
 			WithHint("try again")
 	}
 	crash.At("land.before-ref")
@@ -78,7 +78,7 @@ func (t Tree) updateIndex(ctx context.Context, r repository, c store.Commit) err
 
 func gitFailure(err error) error {
 	cause, _, _ := strings.Cut(err.Error(), "\n")
-	return runner.Failed.Errorf("cannot be committed: %s", cause).WithHint("if another git command is running, let it end and try again")
+	return runner.Failed.Errorf("cannot commit: %s", cause).WithHint("if another git command is running, let it end and try again")
 }
 
 // reached reports whether c's ref was moved to its commit.
@@ -117,8 +117,8 @@ func (t Tree) planIndex(ctx context.Context, b blobs, c store.Commit) ([]store.S
 		return nil, err
 	}
 	p := planner{view: staged, contents: b, limit: t.mergeLimit(), words: wording{
-		line:    "cannot be committed: it conflicts with what you have staged in git for %s:%d",
-		file:    "cannot be committed: it conflicts with what you have staged in git for %s (%s)",
+		line:    "cannot commit: the change conflicts with what you have staged in git for %s:%d",
+		file:    "cannot commit: the change conflicts with what you have staged in git for %s (%s)",
 		missing: "you removed it",
 		hint:    "commit or unstage that first, or use --branch NAME",
 	}}

@@ -31,7 +31,7 @@ type repository struct {
 func (t Tree) openRepository(ctx context.Context, env []string) (repository, error) {
 	r := repository{ctx: ctx, project: project.At(t.Root), env: env}
 	if !r.project.IsGit() {
-		return r, runner.Invalid.Errorf("cannot be committed: %s is not a git repository", t.Root).
+		return r, runner.Invalid.Errorf("cannot commit: %s is not a git repository", t.Root).
 			WithHint("approve it without --commit or --branch")
 	}
 	keys, err := r.run(nil, "config", "-z", "--name-only", "--get-regexp", `^filter\..+\.(clean|process)$`)

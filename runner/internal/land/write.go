@@ -138,8 +138,10 @@ func (d *disk) hollow(folder string) bool {
 // syncFolder makes the names in a folder durable, if it is still there.
 func (d *disk) syncFolder(p string) error {
 	f, err := d.openFile(p, unix.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return nil //nolint:nilerr // it was removed, or a file took its place
+	if raced(err) {
+		return nil
+	} else if err != nil {
+		return err
 	}
 	defer f.Close()
 	if err := f.Sync(); !unsupported(err) {
