@@ -12,13 +12,17 @@ import (
 func Kinds() []string { return []string{"read", "write", "exec", "command", "network", "tool"} }
 
 // Explain judges a request as a person writes it: a path for read and write,
-// and a shell string for exec and command.
+// and a shell string for exec and command. A path that ends in a slash stands
+// for the files in that folder.
 func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 	if !slices.Contains(Kinds(), kind) {
 		return Ruling{}, &Error{Message: fmt.Sprintf("%q is not a kind of request", kind), Hint: choices(kind, Kinds())}
 	}
 	if strings.TrimSpace(subject) == "" {
 		return Ruling{}, &Error{Message: "there is nothing to judge", Hint: "give a path or a command"}
+	}
+	if (kind == "read" || kind == "write") && strings.HasSuffix(subject, "/") {
+		subject += "*" // stands for a file of any other name
 	}
 	switch kind {
 	case "read":

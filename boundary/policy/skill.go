@@ -90,7 +90,7 @@ func DigestSkill(folder string) (string, error) {
 	fail := func(err error) (string, error) {
 		return "", &Error{File: folder, Message: "this is not a usable skill: " + err.Error(), Hint: "a skill is a folder of plain files, with a SKILL.md at its top"}
 	}
-	root, err := os.OpenRoot(folder)
+	root, err := os.OpenRoot(folder + "/.") // a FIFO by its bare name would wait for a writer
 	if err != nil {
 		return fail(errors.Unwrap(err))
 	}

@@ -75,7 +75,7 @@ func (p *Policy) summarisePaths(listOf func(layer) *pathList) string {
 	for _, l := range p.layers {
 		if list := listOf(l); list != nil && len(list.List) == 0 {
 			return "nothing"
-		} else if list != nil {
+		} else if list != nil && !slices.Equal(texts(list), []string{"**"}) {
 			lists = append(lists, strings.Join(texts(list), ", "))
 		}
 	}

@@ -33,9 +33,8 @@ type Pattern struct {
 // A form is a pattern with its braces expanded.
 type form struct {
 	segments []string
-	// needle is text that every matching path holds. Looking for it turns most
-	// paths away before they are split.
-	needle string
+	// needs comes from the text that every matching path holds.
+	needs sieve
 }
 
 // Parse compiles a pattern.
@@ -66,7 +65,7 @@ func Parse(text string) (Pattern, error) {
 
 func parseForm(body string) (form, error) {
 	if body == "." || body == "./" || body == "/" {
-		body = anyFolders
+		body = "*"
 	}
 	body, folderOnly := strings.CutSuffix(body, "/")
 	var f form
@@ -90,16 +89,15 @@ func parseForm(body string) (form, error) {
 		f.segments = append(f.segments, s)
 		if !strings.ContainsAny(s, `[\`) {
 			for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '*' || r == '?' }) {
-				if len(run) > len(f.needle) {
-					f.needle = run
-				}
+				f.needs.add(run)
 			}
 		}
 	}
 	// As a match covers all below it, "a/**" and "a/" both come to "a/*".
 	if last := len(f.segments) - 1; f.segments[last] == anyFolders {
 		f.segments[last] = "*"
-	} else if folderOnly {
+	}
+	if folderOnly {
 		f.segments = append(f.segments, "*")
 	}
 	f.segments = slices.CompactFunc(f.segments, func(a, b string) bool { return a == anyFolders && b == anyFolders })

@@ -11,13 +11,15 @@ type List []Pattern
 
 // Match returns the index of the pattern that puts name in the list, or -1.
 func (l List) Match(name string) int {
+	var has sieve
+	has.add(name)
 	// Exceptions are looked at only for the few paths that something matches.
 	for i := len(l) - 1; i >= 0; i-- {
-		if l[i].Except || !l[i].matches(name) {
+		if l[i].Except || !l[i].matches(name, &has) {
 			continue
 		}
 		for j := i + 1; j < len(l); j++ {
-			if l[j].Except && l[j].matches(name) {
+			if l[j].Except && l[j].matches(name, &has) {
 				return -1
 			}
 		}
@@ -31,8 +33,10 @@ func (l List) Some(folder string) bool { return l.might(folder, false) }
 
 // All reports whether every path below folder is surely in the list.
 func (l List) All(folder string) bool {
+	var has sieve
+	has.add(folder)
 	for i := len(l) - 1; i >= 0; i-- {
-		if !l[i].Except && l[i].covers(folder) {
+		if !l[i].Except && l[i].covers(folder, &has) {
 			return !l[i+1:].might(folder, true)
 		}
 	}
@@ -42,33 +46,49 @@ func (l List) All(folder string) bool {
 // might reports whether a pattern of the given sense could decide a path
 // below folder.
 func (l List) might(folder string, except bool) bool {
+	var has sieve
+	has.add(folder)
 	for i := len(l) - 1; i >= 0; i-- {
 		if l[i].Except == except && l[i].reaches(folder) {
 			return true
 		}
-		if l[i].Except != except && l[i].covers(folder) {
+		if l[i].Except != except && l[i].covers(folder, &has) {
 			return false
 		}
 	}
 	return false
 }
 
-func (p *Pattern) matches(name string) bool {
+// A sieve has a bit for each pair of adjacent bytes in a text. Comparing two
+// turns nearly every path away from a pattern before it is split.
+type sieve [4]uint64
+
+func (s *sieve) add(text string) {
+	for i := 1; i < len(text); i++ {
+		bit := text[i-1]*37 + text[i]
+		s[bit/64] |= 1 << (bit % 64)
+	}
+}
+
+func (s *sieve) holds(t *sieve) bool { return t[0]&^s[0]|t[1]&^s[1]|t[2]&^s[2]|t[3]&^s[3] == 0 }
+
+func (p *Pattern) matches(name string, has *sieve) bool {
 	for i := range p.forms {
-		if f := &p.forms[i]; strings.Contains(name, f.needle) && matchStart(f.segments, name) {
+		if f := &p.forms[i]; has.holds(&f.needs) && matchStart(f.segments, name) {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *Pattern) covers(folder string) bool {
-	for _, f := range p.forms {
+func (p *Pattern) covers(folder string, has *sieve) bool {
+	for i := range p.forms {
+		f := &p.forms[i]
 		segments := f.segments
 		if last := len(segments) - 1; segments[last] == "*" {
 			segments = segments[:last]
 		}
-		if strings.Contains(folder, f.needle) && matchStart(segments, folder) {
+		if has.holds(&f.needs) && matchStart(segments, folder) {
 			return true
 		}
 	}

@@ -66,7 +66,9 @@ func (r *Rule) Catches(s *Subject) Fit {
 	args, _ := s.Plain()
 	fit := max(r.inOrder(s.Words[1:], false), r.inOrder(args, false))
 	if fit != Yes && r.open {
-		fit = max(fit, min(r.hasOperands(args), r.hasOptions(s.Words[1:])))
+		if operands := r.hasOperands(args); operands > fit {
+			fit = max(fit, min(operands, r.hasOptions(s.Words[1:])))
+		}
 	}
 	return fit
 }
@@ -98,7 +100,7 @@ func (r *Rule) inOrder(args []shell.Word, confined bool) Fit {
 // hasOperands looks for the rule's words that are not options, in order. It
 // may pass over an option, and over the word after one, which may be its value.
 func (r *Rule) hasOperands(args []shell.Word) Fit {
-	operands := slices.DeleteFunc(slices.Clone(r.args), pattern.option)
+	operands := r.operands
 	// reached[n] says that the words so far can be read as n of the operands.
 	reached := make([]bool, len(operands)+1)
 	reached[0] = true

@@ -19,6 +19,8 @@ type Rule struct {
 	Text    string
 	program pattern
 	args    []pattern
+	// operands are the args that are not options.
+	operands []pattern
 	// open is set by a last *, which takes any further arguments.
 	open bool
 }
@@ -58,6 +60,7 @@ func Parse(text string) (Rule, error) {
 	if r.open && len(r.args) > 0 {
 		r.args = r.args[:len(r.args)-1]
 	}
+	r.operands = slices.DeleteFunc(slices.Clone(r.args), pattern.option)
 	if r.program.literal() {
 		r.program[0] = cleanProgram(r.program[0])
 	}

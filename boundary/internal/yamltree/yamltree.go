@@ -60,6 +60,9 @@ const quoteHint = "put a value that starts with *, !, &, { or [, or that holds \
 
 // Parse reads text, which is clean UTF-8. Its errors are of type [*Error].
 func Parse(text string) (*Node, error) {
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n" // or the lexer drops a last tag
+	}
 	tokens := lexer.Tokenize(text)
 	if err := checkTokens(tokens); err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func Parse(text string) (*Node, error) {
 // checkTokens refuses what would make the parser slow, and a second document,
 // whose rules might otherwise be dropped without a word.
 func checkTokens(tokens token.Tokens) error {
-	var brackets, dashes, line, values int
+	var brackets, dashes, values, line, directive int
 	var begun, ended bool
 	for _, t := range tokens {
 		at := positionOf(t)
@@ -101,6 +104,8 @@ func checkTokens(tokens token.Tokens) error {
 		case token.DocumentHeaderType, token.DocumentEndType:
 			ended = begun
 			continue
+		case token.DirectiveType:
+			directive = line
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
@@ -120,7 +125,7 @@ func checkTokens(tokens token.Tokens) error {
 		case values > maxNodes:
 			return tooMany(at)
 		}
-		begun = begun || t.Type != token.DirectiveType && (t.Prev == nil || positionOf(tokens[0]).Line != line || tokens[0].Type != token.DirectiveType)
+		begun = begun || line != directive
 	}
 	return nil
 }

@@ -38,6 +38,7 @@ On a terminal, agentgate with no command opens the console.`,
 	root.SetIn(a.In)
 	root.SetOut(a.out)
 	root.SetErr(a.Err)
+	tidyHelp(root)
 
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -51,7 +52,7 @@ On a terminal, agentgate with no command opens the console.`,
 	section("Decisions:", a.tuiCommand(), a.pendingCommand(), a.showCommand(), a.diffCommand(), a.checkCommand(),
 		a.approveCommand(), a.denyCommand(), a.undoCommand())
 	section("Journal:", a.logCommand(), a.replayCommand(), a.verifyCommand())
-	section("Policy:", a.policyCommand())
+	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
 	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand())
 
 	root.InitDefaultCompletionCmd()
