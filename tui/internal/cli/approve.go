@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"strconv"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"agentgate/runner"
@@ -33,6 +37,9 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 				return runner.Invalid.Errorf("--commit and --branch cannot go together").
 					WithHint("--commit applies and commits here; --branch commits on a new branch and leaves your files alone")
 			}
+			if err := readScope(cmd, &approval); err != nil {
+				return err
+			}
 			part, err := a.part(cmd.Context(), args[0], selection)
 			if err != nil {
 				return err
@@ -55,7 +62,45 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 	flags.BoolVar(&approval.Here, "here", false, "apply the change although the project is on another branch, or in a merge or rebase")
 	flags.BoolVar(&approval.Withhold, "withhold", false, "keep a command's output from the task")
 	flags.StringVar((*string)(&approval.Reason), "reason", "", "`TEXT` for the task and the journal")
+	flags.String("scope", string(store.ScopeOnce), "remember the approval of an exec: `once`, or for its task or project")
+	flags.String("for", "", "let what --scope remembers expire after a `DURATION`, such as 30m, 2h or 7d")
+	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"once", "task", "project"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
+}
+
+// readScope reads --scope and --for.
+func readScope(cmd *cobra.Command, approval *runner.Approval) error {
+	switch scope := store.Scope(cmd.Flag("scope").Value.String()); scope {
+	case store.ScopeOnce:
+	case store.ScopeTask, store.ScopeProject:
+		approval.Scope = scope
+	default:
+		return runner.Invalid.Errorf("--scope %q is not a scope", scope).WithHint("choose from once, task, project")
+	}
+	lifetime := cmd.Flag("for")
+	if !lifetime.Changed {
+		return nil
+	}
+	if approval.For = parseLifetime(lifetime.Value.String()); approval.For <= 0 {
+		return runner.Invalid.Errorf("--for %q is not a length of time", lifetime.Value).WithHint("write one such as 30m, 2h or 7d")
+	}
+	if approval.Scope == "" {
+		return runner.Invalid.Errorf("--for needs something to expire").WithHint("add --scope task or --scope project")
+	}
+	return nil
+}
+
+// parseLifetime reads a duration, or a number of days. It is zero for all else.
+func parseLifetime(text string) time.Duration {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		days, err := strconv.ParseUint(number, 10, 16)
+		if err != nil {
+			return 0
+		}
+		return time.Duration(days) * 24 * time.Hour
+	}
+	lifetime, _ := time.ParseDuration(text)
+	return lifetime
 }
 
 // decided says in one line what became of a proposal.
@@ -66,6 +111,10 @@ func decided(p store.Proposal) string {
 		return text
 	case p.Command != nil:
 		return text + ": " + shorten(safe.Command(p.Command.Args), 80)
+	case p.Decision.Grant != nil:
+		return text + ", granting " + words.Grant(*p.Decision.Grant)
+	case p.Exec != nil:
+		return text + ": " + shorten(safe.Command(p.Exec.Args), 80)
 	case p.Decision.Landing == nil:
 		return text
 	}

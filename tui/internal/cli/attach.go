@@ -40,6 +40,7 @@ func (a *app) attachConsole(ctx context.Context, id store.TaskID) error {
 	case err != nil:
 		return err
 	case ended != nil:
+		a.noteMissed(ctx, id)
 		return a.finish(ctx, *ended)
 	}
 	a.noteDetached(id)

@@ -32,6 +32,9 @@ func eventWithLists(event store.Event) store.Event {
 	case store.Settled:
 		e.Bases = orEmpty(e.Bases)
 		return e
+	case store.Execs:
+		e.Execs = orEmpty(e.Execs)
+		return e
 	case store.Output:
 		e.Chunks = orEmpty(e.Chunks)
 		return e

@@ -40,7 +40,7 @@ func (a *app) proposal(ctx context.Context, arg string) (store.Proposal, error) 
 func (a *app) change(ctx context.Context, arg string) (store.Proposal, error) {
 	p, err := a.proposal(ctx, arg)
 	if err == nil && p.Change == nil {
-		err = runner.Invalid.Errorf("%s is a %s, not a change", p.ID, p.Kind).WithHint("`agentgate show %s` describes it", p.ID)
+		err = runner.Invalid.Errorf("%s is not a change: its kind is %s", p.ID, p.Kind).WithHint("`agentgate show %s` describes it", p.ID)
 	}
 	return p, err
 }

@@ -45,8 +45,12 @@ func (a *app) printTasks(tasks []store.Task) {
 		if t.ExitCode != nil {
 			code = strconv.Itoa(*t.ExitCode)
 		}
+		state := a.ink.paint(stateStyle(t.State), stateOf(t))
+		if len(t.Alerts) > 0 {
+			state += ", " + a.ink.paint(red, words.Count(len(t.Alerts), "alert"))
+		}
 		rows = append(rows, []string{
-			t.ID.String(), orDash(safe.Line(t.Name)), a.ink.paint(stateStyle(t.State), stateOf(t)), orDash(code),
+			t.ID.String(), orDash(safe.Line(t.Name)), state, orDash(code),
 			words.Age(a.Now().Sub(t.Created)), orDash(shorten(joinIDs(t.Pending), 20)),
 			safe.Path(a.fromHome(string(t.Project))), shorten(safe.Command(t.Command), 40),
 		})

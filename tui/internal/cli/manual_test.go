@@ -51,7 +51,9 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 			for _, sub := range cmd.Commands() {
 				visit(sub)
 			}
-			return
+			if !cmd.HasLocalFlags() {
+				return
+			}
 		}
 		var flags []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -85,6 +87,7 @@ func TestManualHasEveryJSONField(t *testing.T) {
 		"Record":      reflect.TypeFor[store.Record](),
 		"Report":      reflect.TypeFor[store.Report](),
 		"Explanation": reflect.TypeFor[explanation](),
+		"Grant":       reflect.TypeFor[runner.Grant](),
 		"Status":      reflect.TypeFor[runner.Status](),
 	} {
 		var fields []string

@@ -122,7 +122,12 @@ func (p place) selectFrom(c *store.Change, picks store.Selection) store.Selectio
 	}
 	var selection store.Selection
 	for _, pick := range picks {
+		// Where a folder became a file, only the last slash tells the two apart.
+		folder := strings.HasSuffix(string(pick.Path), "/")
 		pick.Path = store.Text(p.resolve(string(pick.Path), known))
+		if folder && pick.Path != "." && !strings.HasSuffix(string(pick.Path), "/") {
+			pick.Path += "/"
+		}
 		if pick.Path != "." || len(pick.Hunks) > 0 {
 			selection = append(selection, pick)
 			continue

@@ -28,7 +28,7 @@ func TestSelectionPaths(t *testing.T) {
 		flags selectionFlags
 		want  string
 	}{
-		{project, selectionFlags{only: []string{"src/", "./README.md"}}, "src, README.md"},
+		{project, selectionFlags{only: []string{"src/", "./README.md"}}, "src/, README.md"},
 		{project, selectionFlags{only: []string{"."}}, "README.md, a:b,c, src/README.md, src/api/a.go"},
 		{project, selectionFlags{hunks: []string{"a:b,c:2,1"}}, "a:b,c:2,1"},
 		{project + "/src", selectionFlags{only: []string{"README.md"}}, "README.md"},

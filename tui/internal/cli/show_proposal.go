@@ -53,11 +53,36 @@ func (a *app) requestFacts(p store.Proposal, t store.Task) []words.Fact {
 			facts = append(facts, labelled("Task says", quoteLines(p.Reason)...)...)
 		}
 	}
+	facts = append(facts, labelled("Parts", a.partsOf(p.Parts)...)...)
+	facts = append(facts, labelled("May grant", escapeEach(p.Grants)...)...)
 	risks := make([]string, len(p.Risks))
 	for i, risk := range p.Risks {
 		risks[i] = a.ink.paint(red, "! "+words.Risk(risk))
 	}
 	return append(facts, labelled("Risks", risks...)...)
+}
+
+// partsOf marks the part that decided. A command of one part needs no list.
+func (a *app) partsOf(parts []store.Part) []string {
+	if len(parts) < 2 {
+		return nil
+	}
+	lines := make([]string, len(parts))
+	for i, part := range parts {
+		lines[i] = "  " + words.Part(part)
+		if part.Decided {
+			lines[i] = a.ink.paint(bold, "> "+words.Part(part))
+		}
+	}
+	return lines
+}
+
+func escapeEach(texts []store.Text) []string {
+	lines := make([]string, len(texts))
+	for i, text := range texts {
+		lines[i] = safe.Line(string(text))
+	}
+	return lines
 }
 
 // quoteLines escapes a message. A run of blank lines, which could push what
@@ -152,34 +177,4 @@ func riskyFirst(r store.Request) (files []store.File, risky int) {
 		}
 	}
 	return slices.Concat(files, rest), len(files)
-}
-
-// nextSteps returns the commands that fit a proposal now, each with its effect.
-func nextSteps(shown shownProposal) [][]string {
-	var steps [][]string
-	p := shown.Proposal
-	add := func(fits bool, effect, format string, args ...any) {
-		if fits {
-			steps = append(steps, []string{"agentgate " + fmt.Sprintf(format, args...), effect})
-		}
-	}
-	var outlook runner.Outlook
-	if shown.Outlook != nil {
-		outlook = *shown.Outlook
-	}
-	change, pending := p.Change != nil, p.State == store.Pending
-	conflicts, moved := len(outlook.Conflicts) > 0, outlook.Moved != ""
-	ignored := change && slices.ContainsFunc(p.Omitted, func(o store.Omission) bool { return o.Why == store.OmittedIgnored })
-
-	add(change, "read it", "diff %s", p.ID)
-	add(len(outlook.Checks) > 0, "run the policy's checks on it", "check %s", p.ID)
-	add(pending && ignored, "propose an ignored path too", "propose %s --ignored PATH", p.Task)
-	add(pending && change && !conflicts && !moved, "apply it; --only or --hunk takes a part", "approve %s --digest %s", p.ID, p.Digest.Short())
-	add(pending && !change, "run it on this machine", "approve %s --digest %s", p.ID, p.Digest.Short())
-	add(moved && !conflicts, "apply it here anyway", "approve %s --here", p.ID)
-	add(conflicts, "merge today's project into the task's stage", "refresh %s", p.Task)
-	add((conflicts || moved) && p.Origin.Commit != "", "commit it on a new branch", "approve %s --branch NAME", p.ID)
-	add(pending, "say no, and why", "deny %s --reason TEXT", p.ID)
-	add(change && p.State == store.Approved && (p.Decision.Landing == nil || len(p.Decision.Landing.Steps) > 0), "take it back", "undo %s", p.ID)
-	return steps
 }

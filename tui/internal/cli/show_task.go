@@ -45,8 +45,10 @@ func (a *app) printTask(t store.Task) {
 	add("Role", safe.Line(t.Policy.Role))
 	add("Phase", safe.Line(t.Policy.Phase))
 	add("Policy", safe.Path(string(t.Policy.Source)))
-	for _, rule := range t.Policy.Summary {
-		add("", safe.Line(string(rule)))
+	facts = append(facts, labelled("", escapeEach(t.Policy.Summary)...)...)
+	for _, alert := range t.Alerts {
+		add("Alert", a.ink.paint(red, words.Alert(alert)))
+		facts = append(facts, labelled("", escapeEach(alert.Evidence)...)...)
 	}
 	a.printFacts("", facts)
 }

@@ -21,13 +21,14 @@ func expectEscaped(t *testing.T, text string) {
 
 func TestListingsEscapeWhatATaskWrote(t *testing.T) {
 	tr := newTrial(t)
-	task := store.Task{ID: 1, Cause: hostile, Setup: store.Setup{
+	task := store.Task{ID: 1, Cause: hostile, Alerts: []store.Alert{{Message: hostile, Evidence: []store.Text{hostile}}}, Setup: store.Setup{
 		Name: hostile, Project: hostile, Dir: hostile + "/", Command: store.Words{hostile}, Image: hostile,
 		Origin: store.Origin{Branch: hostile, Commit: hostile},
 		Policy: store.Policy{Source: hostile, Role: hostile, Phase: hostile, Summary: []store.Text{hostile}},
 	}}
 	change := store.Proposal{ID: 1, Task: 1, Rule: hostile, Request: store.Request{
 		Title: hostile, Reason: hostile + "\n", Risks: []store.Risk{{Path: hostile, Message: hostile}},
+		Parts: []store.Part{{Text: hostile}, {Rule: hostile, Decided: true}}, Grants: []store.Text{hostile},
 		Change: &store.Change{
 			Files: []store.File{{Path: hostile, From: hostile}}, NewFolders: []store.Text{hostile},
 			GoneFolders: []store.Text{hostile}, Omitted: []store.Omission{{Path: hostile}},
@@ -35,6 +36,9 @@ func TestListingsEscapeWhatATaskWrote(t *testing.T) {
 	}, Decision: &store.Decision{Reason: hostile, Comments: []store.Comment{{Path: hostile, Text: hostile}}}}
 	for _, write := range []func(*app){
 		func(a *app) { a.printTask(task) },
+		func(a *app) {
+			a.printGrants([]runner.Grant{{Project: hostile, Grant: store.Grant{Rules: change.Grants}}})
+		},
 		func(a *app) { a.printTasks([]store.Task{task}) },
 		func(a *app) { a.printPending([]store.Proposal{change}, []store.Task{task}) },
 		func(a *app) { a.printProposal(shownProposal{Proposal: change}, task) },

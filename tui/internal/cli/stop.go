@@ -26,6 +26,7 @@ func (a *app) stopCommand() *cobra.Command {
 			} else {
 				a.printf("%s had already ended: %s", ended.ID, stateOf(ended))
 			}
+			a.noteMissed(ctx, ended.ID)
 			a.notePending(ctx, ended.Pending)
 			return nil
 		}),

@@ -62,6 +62,14 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 		return s.tellProposal(ctx, store.Proposal{ID: e.Proposal, Task: r.Task, Digest: e.Digest, Request: e.Request})
 	case store.Decision:
 		s.printFacts(storyIndent, labelled("Comments", commentsOf(e)...))
+	case store.Execs:
+		for _, launch := range e.Execs {
+			s.printf("%s%s", storyIndent, words.Launch(launch))
+		}
+	case store.Alert:
+		s.printFacts(storyIndent, labelled("Evidence", escapeEach(e.Evidence)...))
+	case store.Tightened:
+		s.printFacts(storyIndent, labelled("Policy", escapeEach(e.Policy.Summary)...))
 	case store.CheckResult:
 		return s.tellContent(ctx, "check", e.Output)
 	case store.Outcome:

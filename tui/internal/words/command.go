@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"agentgate/store"
 	"agentgate/tui/internal/safe"
@@ -11,25 +12,81 @@ import (
 // A Fact is one labelled line. An empty label continues the fact before it.
 type Fact struct{ Label, Text string }
 
-// Command returns the preview of a host command: what runs, where, and what it
-// can reach. Risks are not among the facts.
+// Command returns the preview of a host command or an exec: what runs, where,
+// and what it can reach. Risks, parts and grants are not among the facts.
 func Command(p store.Proposal, t store.Task) []Fact {
-	c := p.Command
-	if c == nil {
-		return nil
+	switch {
+	case p.Command != nil:
+		return append(asked(p.Command.Args, p.Reason), onHost(p.Command, t)...)
+	case p.Exec != nil:
+		return append(asked(p.Exec.Args, p.Reason), inSandbox(p.Exec, t)...)
 	}
-	facts := append([]Fact{{"Command", safe.Command(c.Args)}}, scripts(c.Args)...)
-	if p.Reason != "" {
-		facts = append(facts, Fact{"Task says", line(p.Reason)})
+	return nil
+}
+
+// Part returns the verdict on one part of a command, with the rule that gave it.
+func Part(p store.Part) string {
+	text := safe.Line(string(p.Verdict)) + ": " + line(p.Text)
+	if p.Rule != "" {
+		text += " (" + line(p.Rule) + ")"
 	}
-	facts = append(facts,
-		Fact{"Program", fmt.Sprintf("%s (sha256 %s)", path(c.Program), c.ProgramDigest.Short())},
-		Fact{"Folder", path(c.Dir)},
-		Fact{"Runs", "on this machine, as you, in the real project: outside the sandbox, with no shell added"},
-		Fact{"Can reach", "all that you can: your files, the network, your credentials, and the environment that started " + safe.Line(t.Label())},
-		Fact{"Approval", "covers the arguments and the program, not the files that it reads"},
-		Fact{"Output", "goes to the task with known secrets masked, unless you withhold it"},
+	return text
+}
+
+// Launch says which program a task started, and by which rule.
+func Launch(l store.Launch) string {
+	text := safe.Command(l.Args)
+	if len(l.Args) == 0 || l.Args[0] != string(l.Program) {
+		text = path(l.Program) + ": " + text
+	}
+	if l.Rule != "" {
+		text += " (" + line(l.Rule) + ")"
+	}
+	return text
+}
+
+// Grant says which rules an approval remembers, for what and until when.
+func Grant(g store.Grant) string {
+	rules := make([]string, len(g.Rules))
+	for i, rule := range g.Rules {
+		rules[i] = "`" + line(rule) + "`"
+	}
+	text := fmt.Sprintf("%s for the %s", strings.Join(rules, ", "), safe.Line(string(g.Scope)))
+	if !g.Expires.IsZero() {
+		text += " until " + g.Expires.Local().Format(time.DateTime)
+	}
+	return text
+}
+
+func asked(args []string, reason store.Text) []Fact {
+	facts := append([]Fact{{"Command", safe.Command(args)}}, scripts(args)...)
+	if reason != "" {
+		facts = append(facts, Fact{"Task says", line(reason)})
+	}
+	return facts
+}
+
+func inSandbox(e *store.Exec, t store.Task) []Fact {
+	facts := []Fact{{"Program", path(e.Program)}}
+	if e.Dir != "" {
+		facts = append(facts, Fact{"Folder", path(e.Dir)})
+	}
+	return append(facts,
+		Fact{"Runs", "inside the sandbox of " + safe.Line(t.Label()) + ", where it is held until you decide"},
+		Fact{"Can reach", "what the task can already; its writes go to the stage"},
+		Fact{"Approval", "guides and records: a task can run the same code by another name, and the sandbox is what contains it"},
 	)
+}
+
+func onHost(c *store.Command, t store.Task) []Fact {
+	facts := []Fact{
+		{"Program", fmt.Sprintf("%s (sha256 %s)", path(c.Program), c.ProgramDigest.Short())},
+		{"Folder", path(c.Dir)},
+		{"Runs", "on this machine, as you, in the real project: outside the sandbox, with no shell added"},
+		{"Can reach", "all that you can: your files, the network, your credentials, and the environment that started " + safe.Line(t.Label())},
+		{"Approval", "covers the arguments and the program, not the files that it reads"},
+		{"Output", "goes to the task with known secrets masked, unless you withhold it"},
+	}
 	if len(c.Unseen) > 0 {
 		// The request has already cut this list to a length that can be read.
 		names := make([]string, len(c.Unseen))

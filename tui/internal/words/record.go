@@ -55,6 +55,14 @@ func Record(r store.Record) string {
 		return "later changes to " + Count(len(e.Bases), "path") + " start from here"
 	case store.CheckResult:
 		return e.Proposal.String() + " " + Check(e)
+	case store.Execs:
+		return execs(e)
+	case store.Revoked:
+		return fmt.Sprintf("the grant of %s revoked by %s", e.Proposal, Actor(r.Actor))
+	case store.Tightened:
+		return fmt.Sprintf("tightened by %s to %s", Actor(r.Actor), Narrowing(e.Policy))
+	case store.Alert:
+		return Alert(e)
 	case store.Notice:
 		return line(e.Text)
 	case store.Trusted:
@@ -83,6 +91,9 @@ func Decision(d store.Decision, by store.Actor) string {
 	if d.Landing != nil && d.Landing.Commit != nil {
 		text += ", as " + Commit(*d.Landing.Commit)
 	}
+	if d.Grant != nil {
+		text += ", granting " + Grant(*d.Grant)
+	}
 	if d.Withhold {
 		text += ", output withheld"
 	}
@@ -106,6 +117,43 @@ func Outcome(o store.Outcome) string {
 		return fmt.Sprintf("%s ran and exited with %d", o.Proposal, *o.ExitCode)
 	}
 	return o.Proposal.String() + " carried out"
+}
+
+// Alert says how a task departed from the usual, and what the policy does about
+// it. The evidence is left out.
+func Alert(a store.Alert) string {
+	text := safe.Line(a.Anomaly) + ": " + line(a.Message)
+	if a.Response != "" && a.Response != "alert" {
+		text += " (the policy's response: " + safe.Line(a.Response) + ")"
+	}
+	return text
+}
+
+// Narrowing names a policy's role and phase, such as "role reader".
+func Narrowing(p store.Policy) string {
+	var parts []string
+	if p.Role != "" {
+		parts = append(parts, "role "+safe.Line(p.Role))
+	}
+	if p.Phase != "" {
+		parts = append(parts, "phase "+safe.Line(p.Phase))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func execs(e store.Execs) string {
+	var programs []store.Text
+	seen := map[store.Text]bool{}
+	for _, launch := range e.Execs {
+		if !seen[launch.Program] {
+			programs, seen[launch.Program] = append(programs, launch.Program), true
+		}
+	}
+	text := because(Count(len(e.Execs), "program")+" started", store.Text(list(programs, 0, path)))
+	if e.Cut {
+		text += "; the limit on recorded output was met"
+	}
+	return text
 }
 
 func judged(j store.Judged) string {

@@ -79,6 +79,8 @@ func TestEverySentenceIsEscaped(t *testing.T) {
 	})
 	sentences = append(sentences,
 		Omission(store.Omission{Path: bad, Why: store.OmittedPolicy, Rule: bad}), Omission(store.Omission{Why: bad}),
+		Part(store.Part{Text: bad, Verdict: bad, Rule: bad}), Grant(store.Grant{Rules: []store.Text{bad}, Scope: bad}),
+		Launch(store.Launch{Exec: store.Exec{Program: bad, Args: store.Words{"a" + bad}}, Rule: bad}),
 		Risk(store.Risk{Path: bad, Message: bad}), File(store.File{From: bad, After: store.Entry{Link: bad}}))
 	for _, event := range []store.Event{
 		store.Created{Setup: store.Setup{Command: store.Words{bad}, Dir: bad, Policy: store.Policy{Source: bad}}},
@@ -86,12 +88,18 @@ func TestEverySentenceIsEscaped(t *testing.T) {
 		store.Ended{State: bad, Cause: bad}, store.Judged{Kind: bad, Subject: store.Words{bad}, Verdict: bad, Rule: bad},
 		store.Proposed{Request: store.Request{Title: bad}}, store.Outcome{Error: bad}, check,
 		store.Decision{State: bad, Reason: bad, Selection: store.Selection{{Path: bad}}, Landing: &store.Landing{Commit: &store.Commit{Ref: bad, New: bad}}},
+		store.Execs{Execs: []store.Launch{{Exec: store.Exec{Program: bad}}}}, store.Revoked{},
+		store.Tightened{Policy: store.Policy{Role: bad, Phase: bad}}, store.Alert{Anomaly: bad, Message: bad, Response: bad},
 		store.Refreshed{Conflicts: []store.Text{bad}}, store.Notice{Text: bad}, store.Trusted{Project: bad},
 	} {
 		sentences = append(sentences, Record(store.Record{Actor: store.Operator(bad), Event: event}))
 	}
 	command := &store.Command{Args: store.Words{bad}, Program: bad, Dir: bad, Unseen: []store.Text{bad}}
-	for _, fact := range Command(store.Proposal{Request: store.Request{Reason: bad, Command: command}}, store.Task{Setup: store.Setup{Name: bad}}) {
+	exec, task := &store.Exec{Program: bad, Args: store.Words{bad}, Dir: bad}, store.Task{Setup: store.Setup{Name: bad}}
+	for _, fact := range slices.Concat(
+		Command(store.Proposal{Request: store.Request{Reason: bad, Command: command}}, task),
+		Command(store.Proposal{Request: store.Request{Exec: exec}}, task),
+	) {
 		if safe.Line(fact.Text) != fact.Text {
 			t.Errorf("fact %q", fact)
 		}
