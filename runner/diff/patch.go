@@ -58,7 +58,9 @@ func (p patcher) file(ctx context.Context, f store.File) error {
 		return nil
 	}
 	p.header(f)
-	if !edited {
+	// Only the index line tells git that what is renamed is a link, and so that
+	// files may be put beneath its old name.
+	if !edited && !f.Before.IsLink() {
 		return nil
 	}
 	if err := p.index(ctx, f); err != nil {
@@ -202,6 +204,7 @@ func label(name store.Text, e store.Entry) string {
 }
 
 // quote returns name as git writes it: as a C string, unless it is plain ASCII.
+// A folder that ends in a space is quoted too, or git could not read the header.
 func quote(name store.Text) string {
 	const special, letters = "\a\b\t\n\v\f\r\"\\", `abtnvfr"\`
 	var out []byte
@@ -214,7 +217,7 @@ func quote(name store.Text) string {
 			out = append(out, c)
 		}
 	}
-	if len(out) == len(name) {
+	if len(out) == len(name) && !strings.Contains(string(name), " /") {
 		return string(name)
 	}
 	return `"` + string(out) + `"`

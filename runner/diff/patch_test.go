@@ -48,7 +48,7 @@ func (c contents) draw(t *rapid.T, like store.Entry) store.Entry {
 	case "binary":
 		return c.file(append(rapid.SliceOfN(rapid.Byte(), 0, 200).Draw(t, "bytes"), 0), mode)
 	case "link":
-		return store.Entry{Link: rapid.SampledFrom([]store.Text{"a", "../x y", "two\nlines"}).Draw(t, "target")}
+		return store.Entry{Link: rapid.SampledFrom([]store.Text{"x", "../x y", "two\nlines"}).Draw(t, "target")}
 	}
 	return c.file(nil, mode)
 }
@@ -99,8 +99,8 @@ func (c contents) read(dir string) (map[store.Text]store.Entry, error) {
 }
 
 func TestGitAppliesPatches(t *testing.T) {
-	names := []store.Text{"a", "d/e", "with space", "b/a b/c", `q"uo\te`, "-dash", "café", "new\nline", "tab\t ", "\xff", "end "}
-	parent := t.TempDir()
+	names := []store.Text{"a", "d/e", "with space", "b/a b/c", `q"uo\te`, "-dash", "café", "new\nline", "tab\t ", "\xff", "end ", "end2 /f"}
+	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		held := contents{}
 		before, after := map[store.Text]store.Entry{}, map[store.Text]store.Entry{}
@@ -123,8 +123,8 @@ func TestGitAppliesPatches(t *testing.T) {
 		slices.SortFunc(c.Files, func(a, b store.File) int { return strings.Compare(string(a.Path), string(b.Path)) })
 
 		var patch bytes.Buffer
-		dir, err := os.MkdirTemp(parent, "")
-		if err := errors.Join(err, held.write(dir, before), diff.Patch(t.Context(), &patch, held, &c)); err != nil {
+		dir := tempDir()
+		if err := errors.Join(held.write(dir, before), diff.Patch(t.Context(), &patch, held, &c)); err != nil {
 			t.Fatal(err)
 		}
 		apply := git(dir, "apply", "--allow-empty")
@@ -136,6 +136,25 @@ func TestGitAppliesPatches(t *testing.T) {
 			t.Fatalf("got %v, %v, want %v from\n%s", got, err, after, &patch)
 		}
 	})
+}
+
+func TestPatchPutsAFolderWhereALinkWas(t *testing.T) {
+	held, dir := contents{}, t.TempDir()
+	link, file := store.Entry{Link: "x"}, held.file([]byte("a\n"), 0o644)
+	c := &store.Change{Files: []store.File{
+		held.describe(store.File{Path: "l/a", After: file}),
+		held.describe(store.File{Path: "moved", From: "l", Before: link, After: link}),
+	}}
+	var patch bytes.Buffer
+	if err := errors.Join(held.write(dir, map[store.Text]store.Entry{"l": link}), diff.Patch(t.Context(), &patch, held, c)); err != nil {
+		t.Fatal(err)
+	}
+	apply := git(dir, "apply")
+	apply.Stdin = &patch
+	out, _ := apply.CombinedOutput()
+	if got, err := held.read(dir); err != nil || !maps.Equal(got, map[store.Text]store.Entry{"l/a": file, "moved": link}) {
+		t.Errorf("got %v, %v\n%s", got, err, out)
+	}
 }
 
 func TestPatchIsWhatGitWrites(t *testing.T) {

@@ -24,6 +24,8 @@ import (
 type author struct {
 	t     *rapid.T
 	lines int
+	// targets are what its links point to.
+	targets []string
 }
 
 func (a *author) line() string {
@@ -69,7 +71,7 @@ func (a *author) create(path string) {
 	var text string
 	switch a.spread(9) {
 	case 1:
-		check(a.t, os.Symlink(rapid.SampledFrom([]string{"a", "../b c", "."}).Draw(a.t, "target"), path))
+		check(a.t, os.Symlink(rapid.SampledFrom(a.targets).Draw(a.t, "target"), path))
 		return
 	case 2:
 		check(a.t, os.Mkdir(path, 0o755))
@@ -123,12 +125,14 @@ func (a *author) some(c *store.Change) (picks store.Selection) {
 }
 
 func property(t *testing.T, holds func(*author, *rig)) {
-	parent := t.TempDir()
+	propertyWithLinksTo(t, []string{"a", "../b c", "."}, holds)
+}
+
+func propertyWithLinksTo(t *testing.T, targets []string, holds func(*author, *rig)) {
+	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(parent, "")
-		check(t, err)
-		a := &author{t: t}
-		holds(a, startIn(t, dir, "", func(f folder) { a.work(f, 4, 10) }))
+		a := &author{t: t, targets: targets}
+		holds(a, startIn(t, tempDir(), "", func(f folder) { a.work(f, 4, 10) }))
 	})
 }
 
@@ -143,8 +147,10 @@ func TestApprovingEverythingGivesTheStage(t *testing.T) {
 	})
 }
 
+// The links dangle, since git looks through one that a folder is about to
+// replace, and may refuse the patch for what it finds there.
 func TestGitApplyGivesTheStage(t *testing.T) {
-	property(t, func(a *author, r *rig) {
+	propertyWithLinksTo(t, []string{"x", "../y"}, func(a *author, r *rig) {
 		a.work(r.task, 1, 8)
 		var patch bytes.Buffer
 		check(a.t, diff.Patch(a.t.Context(), &patch, r.contents, r.change()))
