@@ -56,7 +56,14 @@ func (p *Policy) Command(args []string) Ruling {
 // GatesExec reports whether any exec could be other than allowed. If not, a
 // gate need not wait for a verdict.
 func (p *Policy) GatesExec() bool {
-	return p.usesRego() || slices.ContainsFunc(p.layers, func(l layer) bool { return l.exec.restricts() })
+	return p.HasRego() || slices.ContainsFunc(p.layers, func(l layer) bool { return l.exec.restricts() })
+}
+
+// RecordsExec reports whether each exec goes to the journal. It does unless the
+// project's policy or the ceiling turns that off, and no layer insists on it.
+func (p *Policy) RecordsExec() bool {
+	return p.project.exec.record != "false" && p.ceiling.exec.record != "false" ||
+		slices.ContainsFunc(p.layers, func(l layer) bool { return l.exec.record == "true" })
 }
 
 // A request is a command to be judged.
@@ -75,15 +82,25 @@ func (p *Policy) judge(r request) Ruling {
 			part.Verdict, part.Rule = Ask, "a host command always takes a decision"
 		}
 	}
-	if p.usesRego() {
+	if p.HasRego() {
 		p.consultOnParts(r, parts, pinned)
 	}
 	for i := range parts {
-		if !r.host && parts[i].Verdict == Ask && !pinned[i] {
-			p.applyGrants(&parts[i], &subjects[i])
+		switch part, s := &parts[i], &subjects[i]; {
+		case r.host:
+		case asksOperator(s):
+			part.Verdict, part.Rule = Allow, "a task can always ask through agentgate"
+		case part.Verdict == Ask && !pinned[i]:
+			p.applyGrants(part, s)
 		}
 	}
 	return rulingOf(parts, subjects)
+}
+
+// asksOperator picks the sandbox's own agentgate. All it can do is make a
+// request, which is judged in its turn.
+func asksOperator(s *match.Subject) bool {
+	return s.Kind == shell.Program && s.Name() == "agentgate" && s.Installed && s.Altered == ""
 }
 
 // judgeParts gives each part the strictest verdict of the layers' YAML rules.

@@ -84,6 +84,22 @@ func TestLaunchGoesByTheFile(t *testing.T) {
 	equal(t, p.GatesExec(), true)
 }
 
+func TestATaskCanAlwaysAsk(t *testing.T) {
+	expect(t, compile("extends: strict\nexec: {deny: [rm *]}"), "allow exec sh -c 'agentgate request -- rm x'", "deny exec ./agentgate request",
+		"deny exec agentgate request -- $(rm x)", "deny command agentgate approve p1")
+}
+
+func TestRecording(t *testing.T) {
+	const on, off = "exec: {record: true}", "exec: {record: false}"
+	for texts, want := range map[[2]string]bool{
+		{"", ""}: true, {off, ""}: false, {"", off}: false, {off, on}: true, {on, off}: true, {"roles: {reader: {" + off + "}}", ""}: true,
+	} {
+		if p := must(must(policy.Compile(source(texts[0]), under(texts[1]))).Tighten("reader", "")); p.RecordsExec() != want {
+			t.Errorf("%q: got %v", texts, !want)
+		}
+	}
+}
+
 func TestHostCommands(t *testing.T) {
 	p := compile(`commands: {deny: [git push --force *, rm -rf *, kubectl delete *, make clean, "echo '*'"]}`)
 	expect(t, p, "deny command git push --force", "deny command git push origin main --force", "ask command git push --force-with-lease", "ask command git push",

@@ -106,7 +106,11 @@ func (d *decoder) items(v value, read func(value)) {
 }
 
 func (d *decoder) text(v value) string {
-	if !d.is(v, yamltree.Scalar, `write text in quotes if it holds ": " or starts with a special character`) {
+	hint := `write text in quotes if it holds ": " or starts with a special character`
+	if v.Kind == yamltree.Null {
+		hint = "give it a value, or remove it"
+	}
+	if !d.is(v, yamltree.Scalar, hint) {
 		return ""
 	}
 	if strings.ContainsRune(v.Text, 0) {

@@ -41,7 +41,7 @@ func (p *Policy) Write(name string) Ruling {
 		}
 	}
 	r := p.judgePath(name, Ruling{Verdict: Ask, Rule: "files.write: ** (default)"}, func(l *layer) *pathList { return l.write })
-	if p.usesRego() {
+	if p.HasRego() {
 		p.consultOnWrite(path.Clean(name), &r)
 	}
 	return r

@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -11,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v3"
 
 	"agentgate/boundary/policy"
 	"agentgate/policies"
@@ -26,7 +25,9 @@ var validator = sync.OnceValue(func() *jsonschema.Schema {
 // holds checks that a policy fits the schema, draws no warning and passes its tests.
 func holds(t *testing.T, text string, p *policy.Policy) {
 	t.Helper()
-	if err := validator().Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON([]byte(text))))))); err != nil {
+	var value any
+	equal(t, yaml.Unmarshal([]byte(text), &value), nil)
+	if err := validator().Validate(value); err != nil {
 		t.Errorf("%s\n%v", text, err)
 	}
 	for _, warning := range p.Lint() {

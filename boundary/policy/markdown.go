@@ -7,13 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"agentgate/boundary/textfile"
 )
-
-const fenceWord = "agentgate"
 
 // markdown reads the policy in a Markdown file. The file has other uses, so
 // one that is not good text is an error only if it may hold a policy.
@@ -60,12 +57,11 @@ func block(file, text string) (Source, error) {
 	ours, number := false, 0
 	for line := range strings.Lines(text) {
 		number++
-		body := strings.TrimLeft(line, " ")
+		body := strings.TrimLeft(line, " \t")
 		fence, info := cutFence(body)
 		switch {
 		case open == "" && fence != "":
-			words := strings.Fields(strings.ToLower(info))
-			open, ours = fence, slices.Contains(words[:min(2, len(words))], fenceWord)
+			open, ours = fence, namesPolicy(info)
 			if ours && !s.IsZero() {
 				message := fmt.Sprintf("this policy competes with the block on line %d", s.Line)
 				return Source{}, &Error{file, number, 1, message, "a project has one policy: join the two blocks"}
@@ -74,6 +70,10 @@ func block(file, text string) (Source, error) {
 			}
 		case open != "" && strings.HasPrefix(fence, open) && info == "":
 			open, ours = "", false
+		case open != "" && !ours && strings.HasPrefix(fence, open) && namesPolicy(info):
+			// Its closing fence would end the outer block, so it is not being quoted.
+			message := "this policy is inside another block, which is not closed"
+			return Source{}, &Error{file, number, 1, message, "close that block, or give it a longer fence if it only quotes this one"}
 		case ours:
 			s.Text = append(s.Text, line[min(s.Indent, len(line)-len(body)):]...)
 		}
@@ -82,6 +82,14 @@ func block(file, text string) (Source, error) {
 		return Source{}, &Error{file, s.Line, s.Indent + 1, "the policy's block is not closed", "end it with a line of " + open}
 	}
 	return s, nil
+}
+
+func namesPolicy(info string) bool {
+	words := strings.Fields(strings.ToLower(info))
+	if len(words) > 1 && (words[0] == "yaml" || words[0] == "yml") {
+		words = words[1:]
+	}
+	return len(words) > 0 && words[0] == "agentgate"
 }
 
 func cutFence(line string) (fence, info string) {

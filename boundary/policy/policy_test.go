@@ -186,6 +186,19 @@ roles:
 	refused(t, err, `no role "writter"`, `did you mean "writer"`)
 }
 
+func TestSummary(t *testing.T) {
+	p := must(policy.Compile(source(`
+extends: none
+files: {write: [src], never: [a, "!a/b"]}
+exec: {default: ask, allow: [go *, ls *], deny: [rm *]}
+commands: {ask: [make]}`), under("exec: {default: ask, allow: [go *], deny: [sudo *]}\ncommands: {default: deny}")))
+	equal(t, p.Summary(), []string{
+		"read: the whole project", "propose: src", "never, with exceptions: a",
+		"exec: ask by default", "exec, allow: go *, ls *", "exec, allow only within: go *", "exec, deny: rm *, sudo *",
+		"host commands: deny by default", "network: none",
+	})
+}
+
 func TestFreeze(t *testing.T) {
 	p := must(must(policy.Compile(source("mounts: [~/a]\nchecks: {t: make}"), under("exec: {deny: [rm *]}"))).Tighten("reader", "production"))
 	q := must(policy.Thaw(p.Freeze()))

@@ -62,7 +62,9 @@ func (r *regoRules) judge(ctx context.Context, in rego.Input) finding {
 	return finding{verdict: Allow}
 }
 
-func (p *Policy) usesRego() bool { return p.project.rego != nil || p.ceiling.rego != nil }
+// HasRego reports whether any Rego rules apply, and so whether [Task.History]
+// is worth gathering.
+func (p *Policy) HasRego() bool { return p.project.rego != nil || p.ceiling.rego != nil }
 
 // consult shows a request to each layer's Rego rules, and tightens verdict and
 // rule by what they say. It reports whether the ceiling's had anything to say.

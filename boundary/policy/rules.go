@@ -15,6 +15,8 @@ type commandRules struct {
 	fallbackAt origin
 	// The first list of each is the layer's own, and the rest its preset's.
 	allow, ask, deny []*ruleList
+	// record is "true", "false", or empty if it is unset.
+	record string
 }
 
 type ruleList struct {
@@ -32,6 +34,9 @@ func (d *decoder) commandRules(v value, verdicts ...Verdict) (r commandRules) {
 	lists := map[Verdict]*[]*ruleList{Allow: &r.allow, Ask: &r.ask, Deny: &r.deny}
 	for _, verdict := range verdicts {
 		known[string(verdict)] = func(v value) { *lists[verdict] = []*ruleList{d.ruleList(v)} }
+	}
+	if verdicts[0] == Allow {
+		known["record"] = func(v value) { r.record = oneOf(d, v, "true", "false") }
 	}
 	d.fields(v, known)
 	return r

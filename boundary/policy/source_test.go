@@ -55,6 +55,7 @@ func TestUnusableSources(t *testing.T) {
 		"agentgate.yml:1:1: this policy competes":             {"agentgate.yaml": "", "agentgate.yml": ""},
 		"AGENTS.md:3:1: this policy competes with the block":  {"AGENTS.md": block + block},
 		"AGENTS.md:1:1: the policy's block is not closed":     {"AGENTS.md": "```agentgate\nversion: 1\n"},
+		"AGENTS.md:3:1: this policy is inside another block":  {"AGENTS.md": "```sh\nmake\n" + block},
 		"AGENTS.md:3:4: the byte 0xe9":                        {"AGENTS.md": block + "caf\xe9"},
 		"agentgate.yaml:2:6: the byte 0xe9":                   {"agentgate.yaml": "\n# caf\xe9"},
 		"limit of 256KiB":                                     {"agentgate.yaml": strings.Repeat("#", 1<<20)},
@@ -113,7 +114,7 @@ func TestTrustAndFreezeCoverNamedFiles(t *testing.T) {
 	expect(t, p, "deny exec ls")
 	equal(t, p.Profiles().Seccomp, profile)
 	_, err := policy.Compile(source(string(s.Canonical())), policy.Options{})
-	refused(t, err, "second YAML document")
+	refused(t, err, "YAML") // so no policy can pass for another with its files
 }
 
 func TestSkills(t *testing.T) {

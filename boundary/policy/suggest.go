@@ -32,24 +32,24 @@ func Suggest(use Use) []byte {
 	text := []byte("version: 1\nextends: default\n\nfiles:\n")
 	text = appendList(text, "write", suggestPaths(use.Written))
 
-	rules, left := p.suggestRules(use.Execs)
+	rules, left := p.suggestRules(use.Execs, false)
 	text = append(text, "\nexec:\n  default: ask\n"...)
 	text = appendList(appendUncovered(text, left), "allow", rules)
 
-	rules, left = p.suggestRules(use.Commands)
+	rules, left = p.suggestRules(use.Commands, true)
 	if len(left) > 0 {
 		return appendUncovered(append(text, "\ncommands:\n  default: ask\n"...), left)
 	}
 	return appendList(append(text, "\ncommands:\n  default: deny\n"...), "ask", rules)
 }
 
-func (p *Policy) suggestRules(commands [][]string) (rules, uncovered []string) {
+func (p *Policy) suggestRules(commands [][]string, host bool) (rules, uncovered []string) {
 	byProgram, left := map[string]map[string]bool{}, map[string]bool{}
 	for _, args := range commands {
 		for _, s := range p.subjects(request{parts: shell.Args(args)}) {
 			rule := shortRule(&s)
 			switch {
-			case s.Kind == shell.Passive && s.Altered == "":
+			case s.Kind == shell.Passive && s.Altered == "", !host && asksOperator(&s):
 			case rule == "" || !utf8.ValidString(rule) || strings.ContainsFunc(rule, misleads):
 				left[brief(s.String())] = true
 			default:

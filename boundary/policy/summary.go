@@ -37,8 +37,11 @@ func (p *Policy) Summary() []string {
 		}
 	}
 	summariseRules(p.layers, "exec", Allow, func(l layer) commandRules { return l.exec }, add)
+	if !p.RecordsExec() {
+		add("exec", "not recorded")
+	}
 	summariseRules(p.layers, "host commands", Ask, func(l layer) commandRules { return l.commands }, add)
-	if p.usesRego() {
+	if p.HasRego() {
 		add("rego", "further rules may ask or deny")
 	}
 	add("network", "none")
@@ -89,22 +92,32 @@ func summariseRules(layers []layer, what string, fallback Verdict, rulesOf func(
 		}
 	}
 	add(what, string(fallback)+" by default")
-	// A rule is worth a line only if no other layer overrules it wholesale.
 	for _, verdict := range []Verdict{Allow, Ask, Deny} {
-		var rules []string
+		// Rules that hold back add up. Of those that let through, each layer's
+		// must match.
+		var held []string
+		var let [][]string
 		for _, l := range layers {
-			r := rulesOf(l)
-			if r.fallback.Stricter(verdict) && len(r.allow)+len(r.ask) == 0 {
-				rules = nil
-				break
-			}
+			r, rules := rulesOf(l), []string{}
 			for _, list := range map[Verdict][]*ruleList{Allow: r.allow, Ask: r.ask, Deny: r.deny}[verdict] {
 				for _, rule := range list.Rules {
 					rules = append(rules, rule.Text)
 				}
 			}
+			if r.fallback.Stricter(verdict) && (verdict == Allow || len(r.allow) == 0) {
+				let = append(let, rules)
+			} else if verdict != Allow {
+				held = append(held, rules...)
+			}
 		}
-		add(what+", "+string(verdict), rules...)
+		if label := what + ", " + string(verdict); len(let) == 0 {
+			add(label, held...)
+		} else if !slices.ContainsFunc(let, func(rules []string) bool { return len(rules) == 0 }) {
+			for _, rules := range let {
+				add(label, rules...)
+				label = what + ", " + string(verdict) + " only within"
+			}
+		}
 	}
 }
 

@@ -36,7 +36,7 @@ type Event struct {
 // history has grown.
 func (p *Policy) For(t Task) *Policy {
 	q := *p
-	if q.task = t; p.usesRego() {
+	if q.task = t; p.HasRego() {
 		q.asker = askerOf(t)
 	}
 	return &q

@@ -7,7 +7,6 @@ files:
 exec:
   default: deny
   allow:
-    - agentgate *
     - cat *
     - diff *
     - echo *

@@ -3,66 +3,55 @@ package yamltree
 import (
 	"fmt"
 
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 )
 
-// A builder turns the parser's tree into nodes. An alias shares its anchor's
-// node, so nothing is expanded.
-type builder struct{ anchors map[string]*Node }
+// A builder turns the parser's tree into nodes, and holds those with an anchor.
+// An alias shares its anchor's node, so nothing is expanded.
+type builder map[*yaml.Node]*Node
 
-func (b builder) build(from ast.Node, depth int) (*Node, error) {
-	if from == nil {
-		return &Node{Position: Position{1, 1}, Kind: Null, nodes: 1}, nil
-	}
-	n := &Node{Position: positionOf(from.GetToken()), Kind: Scalar, nodes: 1}
-	if depth > maxDepth {
+func (b builder) build(from *yaml.Node, depth int) (*Node, error) {
+	n := &Node{Position: Position{from.Line, from.Column}, Kind: Scalar, Text: from.Value, nodes: 1, bytes: len(from.Value)}
+	switch {
+	case depth > maxDepth:
 		return nil, tooDeep(n.Position)
-	}
-	switch from := from.(type) {
-	case *ast.AnchorNode:
-		value, err := b.build(from.Value, depth+1)
-		b.anchors[from.Name.GetToken().Value] = value
-		return value, err
-	case *ast.AliasNode:
-		name := from.Value.GetToken().Value
-		if value := b.anchors[name]; value != nil {
-			return value, nil
-		}
-		return nil, &Error{n.Position, fmt.Sprintf("*%s is read as a YAML alias, and there is no such anchor", name), quoteHint}
-	case *ast.MappingKeyNode:
-		return b.build(from.Value, depth+1)
-	case *ast.MappingValueNode:
-		return n, b.mapping(n, []*ast.MappingValueNode{from}, depth)
-	case *ast.MappingNode:
-		return n, b.mapping(n, from.Values, depth)
-	case *ast.SequenceNode:
+	case from.Style&yaml.TaggedStyle != 0:
+		return nil, &Error{n.Position, from.Tag + " is read as a YAML tag, and tags are not supported", quoteHint}
+	case from.Kind == yaml.AliasNode && b[from.Alias] == nil:
+		return nil, &Error{n.Position, fmt.Sprintf("the alias *%s is inside its own anchor", from.Value), "write the value out"}
+	case from.Kind == yaml.AliasNode:
+		return b[from.Alias], nil
+	case from.Kind == yaml.SequenceNode:
 		n.Kind = List
-		for _, item := range from.Values {
-			if err := b.add(n, &n.Items, item, depth); err != nil {
-				return nil, err
-			}
-		}
-	case *ast.NullNode:
-		n.Kind = Null
-	case *ast.LiteralNode:
-		n.Text = from.Value.Value
-	case *ast.StringNode:
-		n.Text = from.Value
-	default:
-		n.Text = from.GetToken().Value
+	case from.Kind == yaml.MappingNode:
+		n.Kind = Mapping
+	case from.Tag == "!!null":
+		n.Kind, n.Text = Null, ""
 	}
-	n.bytes += len(n.Text)
-	return n, nil
+	for i, inner := range from.Content {
+		child, err := b.build(inner, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if n.Kind == Mapping && i%2 == 0 {
+			n.Keys = append(n.Keys, child)
+		} else {
+			n.Items = append(n.Items, child)
+		}
+		if n.nodes, n.bytes = n.nodes+child.nodes, n.bytes+child.bytes; n.nodes > maxNodes || n.bytes > maxBytes {
+			message := fmt.Sprintf("with aliases expanded, there are more than %d values or %d MiB of text", maxNodes, maxBytes>>20)
+			return nil, &Error{Position{inner.Line, inner.Column}, message, "use fewer aliases, or cover several rules with one pattern"}
+		}
+	}
+	if from.Anchor != "" {
+		b[from] = n
+	}
+	return n, checkKeys(n.Keys)
 }
 
-func (b builder) mapping(n *Node, pairs []*ast.MappingValueNode, depth int) error {
-	n.Kind = Mapping
-	lines := make(map[string]int, len(pairs))
-	for i, pair := range pairs {
-		if err := b.add(n, &n.Keys, pair.Key, depth); err != nil {
-			return err
-		}
-		key := n.Keys[i]
+func checkKeys(keys []*Node) error {
+	lines := make(map[string]int, len(keys))
+	for _, key := range keys {
 		if key.Kind != Scalar {
 			return &Error{key.Position, "a key must be a plain name", quoteHint}
 		}
@@ -71,26 +60,6 @@ func (b builder) mapping(n *Node, pairs []*ast.MappingValueNode, depth int) erro
 			return &Error{key.Position, message, "join the two, so that neither is lost"}
 		}
 		lines[key.Text] = key.Line
-		if err := b.add(n, &n.Items, pair.Value, depth); err != nil {
-			return err
-		}
-		if i == 0 {
-			n.Position = key.Position
-		}
-	}
-	return nil
-}
-
-func (b builder) add(parent *Node, to *[]*Node, from ast.Node, depth int) error {
-	child, err := b.build(from, depth+1)
-	if err != nil {
-		return err
-	}
-	*to = append(*to, child)
-	parent.nodes += child.nodes
-	parent.bytes += child.bytes
-	if parent.nodes > maxNodes || parent.bytes > maxBytes {
-		return tooMany(parent.Position)
 	}
 	return nil
 }

@@ -7,13 +7,10 @@ package yamltree
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v3"
 )
 
 // The limits on a document. Aliases count as what they stand for.
@@ -56,94 +53,46 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
 
-const quoteHint = "put a value that starts with *, !, &, { or [, or that holds \": \", in quotes"
+const quoteHint = `put a value in quotes if it starts with *, !, &, { or [, or holds ": "`
 
 // Parse reads text, which is clean UTF-8. Its errors are of type [*Error].
 func Parse(text string) (*Node, error) {
+	// The library turns away a directive for the version that it reads.
+	if rest, ok := strings.CutPrefix(text, "%YAML 1.2"); ok {
+		text = "%YAML 1.1" + rest
+	}
 	if !strings.HasSuffix(text, "\n") {
-		text += "\n" // or the lexer drops a last tag
+		text += "\n" // a last block of text reads the same with or without one
 	}
-	tokens := lexer.Tokenize(text)
-	if err := checkTokens(tokens); err != nil {
-		return nil, err
+	documents, err := parse(text)
+	switch {
+	case err != nil:
+		return nil, locate(text, err)
+	case len(documents) == 0:
+		return &Node{Position: Position{1, 1}, Kind: Null}, nil
+	case len(documents) > 1:
+		at := Position{documents[1].Line, documents[1].Column}
+		return nil, &Error{at, "a second YAML document starts here", "remove the --- line and join the two"}
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if err != nil {
-		e := &Error{Position{1, 1}, "this is not valid YAML", "indent with spaces, and " + quoteHint}
-		if syntax, ok := errors.AsType[yaml.Error](err); ok {
-			e.Position = positionOf(syntax.GetToken())
-			e.Message += ": " + syntax.GetMessage()
-		}
-		return nil, e
-	}
-	b := builder{anchors: map[string]*Node{}}
-	root := &Node{Position: Position{1, 1}, Kind: Null}
-	for _, doc := range file.Docs {
-		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
-			if root, err = b.build(doc.Body, 0); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return root, nil
+	return builder{}.build(documents[0], 0)
 }
 
-// checkTokens refuses what would make the parser slow, and a second document,
-// whose rules might otherwise be dropped without a word.
-func checkTokens(tokens token.Tokens) error {
-	var brackets, dashes, values, line, directive int
-	var begun, ended bool
-	for _, t := range tokens {
-		at := positionOf(t)
-		if at.Line != line {
-			line, dashes = at.Line, 0
+// parse returns the first two documents that are not empty.
+func parse(text string) (documents []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); len(documents) < 2; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
 		}
-		switch t.Type {
-		case token.CommentType, token.CollectEntryType, token.MappingValueType:
-			continue
-		case token.DocumentHeaderType, token.DocumentEndType:
-			ended = begun
-			continue
-		case token.DirectiveType:
-			directive = line
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets--
-		case token.SequenceEntryType, token.MappingKeyType:
-			dashes++
-		case token.TagType:
-			return &Error{at, fmt.Sprintf("%s is a YAML tag, and tags are not supported", strings.TrimSpace(t.Value)), quoteHint}
-		default:
-			values++
+		if root := document.Content[0]; root.Tag != "!!null" {
+			documents = append(documents, root)
 		}
-		switch {
-		case ended:
-			return &Error{at, "a second YAML document starts here", "remove the --- line and join the two"}
-		case brackets+dashes > maxDepth:
-			return tooDeep(at)
-		case values > maxNodes:
-			return tooMany(at)
-		}
-		begun = begun || line != directive
 	}
-	return nil
+	return documents, nil
 }
 
-func tooDeep(at Position) error {
+func tooDeep(at Position) *Error {
 	return &Error{at, fmt.Sprintf("values are nested more than %d deep", maxDepth), "no key needs that much; look for a bracket that is not closed"}
-}
-
-func tooMany(at Position) error {
-	return &Error{
-		at, fmt.Sprintf("with aliases expanded, there are more than %d values or %d MiB of text", maxNodes, maxBytes>>20),
-		"use fewer aliases, or cover several rules with one pattern",
-	}
-}
-
-func positionOf(t *token.Token) Position {
-	if t == nil || t.Position == nil {
-		return Position{1, 1}
-	}
-	return Position{max(t.Position.Line, 1), max(t.Position.Column, 1)}
 }
