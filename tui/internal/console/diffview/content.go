@@ -23,7 +23,7 @@ type shape struct {
 	unfinished [2]bool
 	// notes name the changes that are hard to see in the lines.
 	notes []string
-	// endsOnly holds the hunks that change nothing but line ends.
+	// endsOnly holds the hunks that change nothing but line ends, unless all do.
 	endsOnly map[int]bool
 }
 
@@ -59,7 +59,9 @@ func read(ctx context.Context, from store.ContentReader, f store.File) (*content
 // ordinary file reads cleanly. Where they differ they show as escapes.
 func newContent(old, now string, f store.File) (*content, error) {
 	s := &shape{endsOnly: map[int]bool{}}
-	marked := func(data string) bool { return len(data) > len(byteOrderMark) && strings.HasPrefix(data, byteOrderMark) }
+	marked := func(data string) bool {
+		return len(data) > len(byteOrderMark) && strings.HasPrefix(data, byteOrderMark)
+	}
 	switch {
 	case marked(old) && (marked(now) || now == ""), marked(now) && old == "":
 		if old == "" {
@@ -89,7 +91,11 @@ func newContent(old, now string, f store.File) (*content, error) {
 			s.endsOnly[i] = true
 		}
 	}
-	switch only := len(s.endsOnly) == len(f.Hunks); {
+	only := len(s.endsOnly) == len(f.Hunks)
+	if only {
+		s.endsOnly = nil
+	}
+	switch {
 	case only && was == is:
 		s.notes = append(s.notes, "only line ends change")
 	case only:

@@ -10,6 +10,7 @@ package diffview
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/theme"
@@ -58,6 +59,8 @@ type Model struct {
 	theme    *theme.Theme
 	pens     *pens
 	files    []*File
+	// digits is the width of the highest line number near any hunk.
+	digits int
 
 	width, height int
 	split, cut    bool
@@ -90,9 +93,14 @@ func New(ctx context.Context, from store.ContentReader, t *theme.Theme, files []
 	}
 	all := make([]File, len(files))
 	var rest []*File
+	highest := 100
 	for i, file := range files {
 		f := &all[i]
 		f.File, f.order, f.Risks = file, i, risksOf[file.Path]
+		if n := len(file.Hunks); n > 0 && len(file.Hunks[n-1]) > 0 {
+			last := file.Hunks[n-1][len(file.Hunks[n-1])-1]
+			highest = max(highest, max(last.OldEnd, last.NewEnd)+contexts[0])
+		}
 		if file.From != "" {
 			f.Risks = slices.Concat(f.Risks, risksOf[file.From])
 		}
@@ -102,7 +110,7 @@ func New(ctx context.Context, from store.ContentReader, t *theme.Theme, files []
 			rest = append(rest, f)
 		}
 	}
-	m.files = append(m.files, rest...)
+	m.files, m.digits = append(m.files, rest...), len(strconv.Itoa(highest))
 	return m
 }
 

@@ -116,6 +116,12 @@ func glyphs(piece string, start notch) iter.Seq[glyph] {
 				if rest[0] != '\t' && (rest[0] >= utf8.RuneSelf || len(rest) > 1 && rest[1] >= utf8.RuneSelf) {
 					cluster, width = ansi.FirstGraphemeCluster(rest, ansi.GraphemeWidth)
 				}
+				// Terminals disagree on whether a skin tone takes cells of its own.
+				if tone := strings.IndexFunc(cluster, isSkinTone); tone == 0 {
+					width = 0
+				} else if tone > 0 {
+					cluster, width = ansi.FirstGraphemeCluster(cluster[:tone], ansi.GraphemeWidth)
+				}
 				var more bool
 				switch {
 				case cluster == "\t":
@@ -124,7 +130,7 @@ func glyphs(piece string, start notch) iter.Seq[glyph] {
 					more = spell(strings.Trim(strconv.QuoteToASCII(cluster), `"`), at, true)
 				default:
 					column += width
-					more = yield(glyph{cluster, at, column - width, width, false})
+					more = yield(glyph{steady(cluster, width), at, column - width, width, false})
 				}
 				if !more {
 					return
@@ -133,4 +139,15 @@ func glyphs(piece string, start notch) iter.Seq[glyph] {
 			}
 		}
 	}
+}
+
+func isSkinTone(r rune) bool { return r >= 0x1f3fb && r <= 0x1f3ff }
+
+// steady draws a symbol such as ⚠ in its text form, padded to the width of the
+// emoji form that was asked for, since only some terminals widen it.
+func steady(cluster string, width int) string {
+	if base, ok := strings.CutSuffix(cluster, "\ufe0f"); ok {
+		return base + strings.Repeat(" ", max(0, width-ansi.StringWidth(base)))
+	}
+	return cluster
 }

@@ -21,15 +21,15 @@ type columns struct {
 const narrow = 64
 
 func (m *Model) columns(f *File) columns {
-	c := columns{digits: 3, numbers: 2, split: m.plan(f).split}
-	if f.shape != nil {
+	c := columns{digits: m.digits, numbers: 2, split: m.plan(f).split}
+	if f.shape != nil && f.context > 0 {
 		c.digits = max(c.digits, len(strconv.Itoa(max(f.shape.lines[before], f.shape.lines[after]))))
 	}
 	room := m.width - 1
 	if c.split {
 		room /= 2
 	}
-	if c.split || m.width < narrow || f.Before.Size == 0 || f.After.Size == 0 {
+	if c.split || m.width < narrow {
 		c.numbers = 1
 	}
 	c.text = max(2, room-c.gutter())
@@ -38,10 +38,6 @@ func (m *Model) columns(f *File) columns {
 
 // gutter is the width of the numbers, the rule and the sign.
 func (c columns) gutter() int { return c.numbers*(c.digits+1) + 3 }
-
-// step is the width of a wrapped part. The column to spare takes the second half
-// of a wide character, so where a part begins follows from its number alone.
-func (c columns) step() int { return c.text - 1 }
 
 // width returns that of the row's longest line.
 func (f *File) width(r row) int {
@@ -54,79 +50,67 @@ func (f *File) width(r row) int {
 	return width
 }
 
-func (m *Model) textParts(f *File, r row) int {
-	if m.cut {
-		return 1
-	}
-	return max(1, (f.width(r)-2)/m.columns(f).step()+1)
-}
-
 // drawText draws one part of a row of text.
 func (m *Model) drawText(p position, r row, current bool) string {
 	c := m.columns(m.files[p.file])
 	if c.split {
-		return m.drawSide(p, r, before, c, current) + m.drawSide(p, r, after, c, current)
+		odd := strings.Repeat(" ", (m.width-1)%2)
+		return m.drawSide(p, r, before, c, current) + odd + m.drawSide(p, r, after, c, current)
 	}
 	return m.drawSide(p, r, r.side(), c, current)
 }
 
 func (m *Model) drawSide(p position, r row, s side, c columns, current bool) string {
 	f := m.files[p.file]
+	w := m.wrapping(f, r, s)
+	empty := r.line[s] == none || p.part >= w.parts() // only the other side has this much
 	ground := &m.pens.changed[s]
-	if r.kind == unchanged || r.line[s] == none {
+	if r.kind == unchanged || empty {
 		ground = &m.pens.unchanged
-	}
-	shown := r.line[s : s+1]
-	if c.numbers == 2 {
-		shown = r.line[:]
-	}
-	if r.kind == unchanged {
-		s = after
-	}
-	n, from := r.line[s], m.left+p.part*c.step()
-	var line string
-	var ruler ruler
-	if f.content != nil && n != none {
-		line, ruler = f.content.texts[s].line(n), f.content.texts[s].ruler(n)
-	}
-	if p.part > 0 && (ruler == nil || from+1 >= ruler.width()) { // only the other side is this long
-		ground, ruler, shown = &m.pens.unchanged, nil, []int{none}
 	}
 
 	var numbers string
-	for i, number := range shown {
+	for _, of := range []side{before, after} {
 		label := ""
-		if number != none && p.part == 0 {
-			label = strconv.Itoa(number + 1)
-		} else if ruler != nil && p.part > 0 && i == len(shown)-1 {
+		switch {
+		case c.numbers == 1 && of != s:
+			continue
+		case p.part == 0 && r.line[of] != none:
+			label = strconv.Itoa(r.line[of] + 1)
+		case !empty && of == s:
 			label = "↪"
 		}
 		numbers += fmt.Sprintf("%*s ", c.digits, label)
 	}
-	numberPen, rule, gap := ground.number, m.pens.rule.write("│"), " "
+	numberPen, rule, sign := ground.number, m.pens.rule.write("│"), ground.mark+" "
 	if current {
 		numberPen = m.pens.cursor
 	}
 	if f.isPicked(r.hunk) {
 		rule = m.pens.picked.write("┃")
 	}
-	if m.left > 0 && line != "" {
-		gap = "‹"
+	if p.part > 0 {
+		sign = "  "
+	} else if m.left > 0 && w.line != "" {
+		sign = ground.mark + "‹"
 	}
-	gutter := numberPen.write(numbers) + rule + ground.sign.write(ground.mark+gap)
-	if ruler == nil {
+	gutter := numberPen.write(numbers) + rule + ground.sign.write(sign)
+	if empty || w.ruler == nil {
 		return gutter + ground.sign.write(strings.Repeat(" ", c.text))
 	}
 
-	var colours tint
-	if tints := m.tints[block{p.file, s, n / blockLines}]; tints != nil {
-		colours = tints[n%blockLines]
+	if r.kind == unchanged {
+		s = after
 	}
-	return gutter + m.drawCells(line, ruler, from, c.text, ground, colours)
+	var colours tint
+	if tints := m.tints[block{p.file, s, r.line[s] / blockLines}]; tints != nil {
+		colours = tints[r.line[s]%blockLines]
+	}
+	return gutter + m.drawCells(w, p.part, c.text, ground, colours)
 }
 
-// drawCells draws exactly width cells of a line, from a column.
-func (m *Model) drawCells(line string, ruler ruler, from, width int, g *ground, colours tint) string {
+// drawCells draws a part of a line in exactly width cells.
+func (m *Model) drawCells(w wrapping, part, width int, g *ground, colours tint) string {
 	var out strings.Builder
 	var last pen
 	put := func(p pen, text string) {
@@ -140,18 +124,19 @@ func (m *Model) drawCells(line string, ruler ruler, from, width int, g *ground, 
 		out.WriteString(text)
 	}
 
-	goesOn := ruler.width() > from+width
+	from, to := m.left+w.start(part), w.start(part+1)
+	cut := m.cut && to > from+width
 	used, spans := 0, colours.syntax
 	var matches []extent
-	for glyph := range ruler.from(line, from) {
+	for glyph := range w.ruler.from(w.line, from) {
 		if used == 0 {
-			matches = m.search.near(line, glyph.at, width)
+			matches = m.search.near(w.line, glyph.at, width)
 			if m.cut && glyph.column > from { // half of a wide character is out of sight
 				put(g.plain[syntax.Plain], " ")
 				used++
 			}
 		}
-		if goesOn && (glyph.column >= from+width-1 || m.cut && used+glyph.width >= width) {
+		if glyph.column >= to || cut && used+glyph.width >= width {
 			break
 		}
 		for len(spans) > 0 && int(spans[0].End) <= glyph.at {
@@ -173,7 +158,7 @@ func (m *Model) drawCells(line string, ruler ruler, from, width int, g *ground, 
 		}
 		used += glyph.width
 	}
-	if goesOn && m.cut {
+	if cut {
 		put(g.plain[syntax.Plain], strings.Repeat(" ", max(0, width-1-used)))
 		put(m.pens.cursor, "›")
 	} else {

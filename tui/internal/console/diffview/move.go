@@ -102,7 +102,7 @@ func (m *Model) Pan(n int) {
 		return
 	}
 	if n < 0 || m.Where().Right {
-		m.left = max(0, m.left+n*max(1, m.columns(m.files[m.cursor.file]).step()/2))
+		m.left = max(0, m.left+n*max(1, m.columns(m.files[m.cursor.file]).text/2))
 	}
 }
 

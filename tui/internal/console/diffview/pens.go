@@ -82,6 +82,7 @@ func newPens(t *theme.Theme) *pens {
 			}
 			g.plain[class], g.word[class] = penOf(line), penOf(word)
 		}
+		g.word[syntax.Comment] = g.word[syntax.Plain] // grey is lost on the stronger tint
 	}
 	return p
 }

@@ -24,7 +24,7 @@ func (m *Model) place(p position) place {
 	f := m.files[p.file]
 	at := place{p.file, m.layout(f).row(p.row), p.part}
 	if at.row.isText() {
-		at.offset *= m.columns(f).step()
+		at.offset = m.longer(f, at.row).start(p.part)
 	}
 	return at
 }
@@ -33,7 +33,7 @@ func (m *Model) locate(at place) position {
 	f := m.files[at.file]
 	p := position{at.file, m.layout(f).find(at.row), at.offset}
 	if at.row.isText() {
-		p.part /= m.columns(f).step()
+		p.part = m.longer(f, m.layout(f).row(p.row)).partAt(at.offset)
 	}
 	p.part = min(p.part, m.parts(p)-1)
 	return p
@@ -46,7 +46,7 @@ func (m *Model) parts(p position) int {
 	case r.kind == fileTitle:
 		return 1 + len(m.notes(f))
 	case r.isText():
-		return m.textParts(f, r) + len(m.commentLines(f, r))
+		return m.longer(f, r).parts() + len(m.commentLines(f, r))
 	}
 	return 1
 }

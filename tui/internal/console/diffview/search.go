@@ -171,11 +171,8 @@ func (m *Model) found(msg foundMsg) tea.Cmd {
 	if found.row.isText() {
 		t, n := f.content.texts[found.side], found.row.line[found.side]
 		at.offset = t.ruler(n).columnOf(t.line(n), found.start)
-		if step := m.columns(f).step(); m.cut {
-			if at.offset < m.left || at.offset+len(m.search.query) > m.left+step {
-				m.left = max(0, at.offset-step/3)
-			}
-			at.offset = 0
+		if room := m.columns(f).text; m.cut && (at.offset < m.left || at.offset+len(m.search.query) >= m.left+room) {
+			m.left = max(0, at.offset-room/3)
 		}
 	}
 	m.cursor = m.locate(at)

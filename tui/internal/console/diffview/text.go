@@ -58,11 +58,15 @@ func (t *text) ruler(n int) ruler {
 }
 
 // heading returns the nearest line above line n that starts a declaration, by
-// git's rule of thumb: it begins with a letter.
-func (t *text) heading(n int) string {
+// git's rule of thumb: it begins with a letter. It returns nothing if that is
+// one of the lines shown above n.
+func (t *text) heading(n, shown int) string {
 	const reach, longest = 300, 200
 	for i := n - 1; i >= max(0, n-reach); i-- {
 		if line := t.line(i); line != "" && len(line) <= longest && line[0]|0x20 >= 'a' && line[0]|0x20 <= 'z' {
+			if i >= n-shown {
+				break
+			}
 			return strings.TrimRight(line, " {\r")
 		}
 	}

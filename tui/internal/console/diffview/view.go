@@ -42,9 +42,10 @@ func (m *Model) draw(p position, current bool) string {
 		return m.indent(f) + m.theme.Dim.Render(theme.Cut(`\ `+missingNewline(f, r), m.width-m.columns(f).gutter()))
 	case r.kind == spacer:
 		return ""
-	case p.part >= m.textParts(f, r):
-		return m.indent(f) + m.commentLines(f, r)[p.part-m.textParts(f, r)].draw(m.theme)
 	default:
+		if comment := p.part - m.longer(f, r).parts(); comment >= 0 {
+			return m.commentLines(f, r)[comment].draw(m.theme)
+		}
 		return m.drawText(p, r, current)
 	}
 }
@@ -88,8 +89,8 @@ func (m *Model) drawFileTitle(f *File) string {
 	if f.Removed > 0 {
 		right += on(t.Bad, fmt.Sprintf("-%d ", f.Removed))
 	}
-	if fate := m.fate(f.picks > 0); fate != "" && ShareOf(f) != Some && m.width >= narrow {
-		right = on(t.Dim, fate+"  ") + right
+	if fate := m.fate(f.picks > 0); fate != "" && len(f.Hunks) == 0 {
+		right = on(t.Dim, fate+" ") + right
 	}
 	gap := m.width - 1 - theme.Width(left) - theme.Width(right)
 	if gap < 1 {
@@ -131,7 +132,7 @@ func (m *Model) drawHunkTitle(f *File, hunk int, current bool) string {
 	case f.shape != nil && f.shape.endsOnly[hunk]:
 		title += t.Warn.Render("  only line ends change")
 	case f.content != nil && len(f.Hunks[hunk]) > 0:
-		if heading := f.content.texts[after].heading(f.Hunks[hunk][0].New); heading != "" {
+		if heading := f.content.texts[after].heading(f.Hunks[hunk][0].New, contexts[f.context]); heading != "" {
 			title += t.Dim.Render("  " + safe.Line(strings.ReplaceAll(heading, "\t", " ")))
 		}
 	}
@@ -181,12 +182,22 @@ func (m *Model) notes(f *File) []note {
 	return notes
 }
 
-// commentLines returns what stands under a row of text.
+// commentLines returns what stands under a row of text, on the side that it is about.
 func (m *Model) commentLines(f *File, r row) []note {
 	var notes []note
 	for s, line := range r.line {
-		if text := f.comments[lineOf{side(s), line}]; text != "" {
-			notes = say(notes, "»", safe.Line(string(text)), &m.theme.Key, m.width-m.columns(f).gutter())
+		text := f.comments[lineOf{side(s), line}]
+		if text == "" {
+			continue
+		}
+		c := m.columns(f)
+		indent := c.gutter() - 2
+		if c.split && side(s) == after {
+			indent += m.width / 2
+		}
+		for _, n := range say(nil, "»", safe.Line(string(text)), &m.theme.Key, c.text+2) {
+			n.lead = strings.Repeat(" ", indent) + n.lead
+			notes = append(notes, n)
 		}
 	}
 	return notes

@@ -27,6 +27,9 @@ func (m *Model) decision() []paragraph {
 		if d.Withhold {
 			text += ", with its output withheld"
 		}
+		if d.Grant != nil {
+			text += ", granting " + words.Grant(*d.Grant)
+		}
 		if p.State == store.Undone {
 			text += ", and since undone"
 		}

@@ -44,10 +44,11 @@ func newBody(m *Model) body {
 		return newChange(m)
 	case p.Kind == store.KindCommand && p.Command != nil:
 		return newCommand(m)
+	case p.Kind == store.KindExec && p.Exec != nil:
+		return newLaunch(m)
 	}
-	return unknown{newSheet(m, "Request", func() []paragraph {
-		return []paragraph{{text: "This version of agentgate cannot show a request of kind " + safe.Line(string(m.proposal.Kind)) + ", and so cannot approve it."}}
-	})}
+	kind := safe.Line(string(m.proposal.Kind))
+	return unknown{newSheet(m, "Request", plain("This version of agentgate cannot show a request of kind "+kind+", and so cannot approve it."))}
 }
 
 // unknown is a request from a newer supervisor. It can only be denied.
@@ -61,13 +62,13 @@ func (unknown) doubts() []paragraph { return nil }
 type sheet struct {
 	m     *Model
 	title string
-	// describe returns the page, apart from the decision on it.
-	describe func() []paragraph
-	page     page
+	// request is the page, apart from the decision on it.
+	request []paragraph
+	page    page
 }
 
-func newSheet(m *Model, title string, describe func() []paragraph) *sheet {
-	s := &sheet{m: m, title: title, describe: describe}
+func newSheet(m *Model, title string, request []paragraph) *sheet {
+	s := &sheet{m: m, title: title, request: request}
 	s.revise(m.proposal.State)
 	return s
 }
@@ -84,7 +85,7 @@ func (s *sheet) view() []string {
 	return s.page.frame(s.m.theme, s.title, s.m.focused && s.m.prompt == nil)
 }
 
-func (s *sheet) revise(store.ProposalState) { s.page.set(sections(s.describe(), s.m.aftermath())) }
+func (s *sheet) revise(store.ProposalState) { s.page.set(sections(s.request, s.m.aftermath())) }
 
 func (s *sheet) update(tea.Msg) tea.Cmd {
 	return s.m.readOutputs(s.m.printed(), func() { s.revise(s.m.proposal.State) })

@@ -19,7 +19,7 @@ const (
 	splitOffered = 140
 	splitUsual   = 160
 	// stackedHeight is the least in which the files fit above the diff.
-	stackedHeight = 18
+	stackedHeight = 28
 	// previewTree is the width from which a preview has room for the files.
 	previewTree = 120
 )
@@ -98,10 +98,10 @@ func (c *change) resize(width, height int) {
 	switch focused := c.m.focused; {
 	case c.treeHidden || !focused && width < previewTree:
 	case width > theme.StackWidth:
-		tree.Width, tree.Height = min(max(width/5, 28), 42), height
+		tree.Width, tree.Height = min(max(width/4, 28), 36), height
 		main.Width -= tree.Width
-	case c.m.height >= stackedHeight+4 && height >= stackedHeight/2 && (c.onTree || len(c.tree.files) > 1):
-		tree.Width, tree.Height = width, min(c.tree.rows()+2, max(c.m.height/4, 5), height/2)
+	case c.m.height >= stackedHeight && height >= 4*smallestBody && (c.onTree || len(c.tree.files) > 1):
+		tree.Width, tree.Height = width, min(c.tree.rows()+2, c.m.height/4, height/2)
 		main.Height -= tree.Height
 	case c.onTree:
 		tree = main

@@ -243,7 +243,7 @@ func (c *change) keys() (urgent, others []key.Binding) {
 	add(&urgent, deciding && c.outlook.diverged(), r.Refresh)
 	add(&urgent, deciding && len(c.toTake()) > 0, r.Take)
 	add(&urgent, deciding && (inDiff || c.onTree), r.Select)
-	add(&urgent, c.diff.Query() != "", both(r.NextMatch, r.PreviousMatch, "match"))
+	add(&urgent, c.diff.Query() != "", r.NextMatch)
 	add(&urgent, inDiff && c.cutLines && !c.onTree, both(r.Left, r.Right, "scroll"))
 	add(&urgent, inDiff, both(r.NextHunk, r.PreviousHunk, "hunk"))
 	add(&urgent, c.onSummary && !c.onTree, c.summary.keys(m)...)

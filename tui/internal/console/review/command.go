@@ -3,10 +3,12 @@ package review
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"agentgate/runner"
+	"agentgate/store"
 	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/safe"
 	"agentgate/tui/internal/words"
@@ -16,43 +18,47 @@ import (
 type command struct{ *sheet }
 
 func newCommand(m *Model) command {
-	return command{newSheet(m, "Host command: runs as you", func() []paragraph { return describeCommand(m) })}
+	return command{newSheet(m, "Host command: runs as you", describeCommand(m, m.proposal.Command.Args))}
 }
 
-// describeCommand returns the command's page. The first paragraph is the command.
-func describeCommand(m *Model) []paragraph {
+// describeCommand returns the page of a command or an exec. The first paragraph
+// is the command.
+func describeCommand(m *Model, args []string) []paragraph {
 	p, t := m.proposal, m.theme
-	literal := !slices.ContainsFunc(p.Command.Args, hasEscapes)
+	literal := !slices.ContainsFunc(args, hasEscapes)
 	facts := words.Command(p, m.task)
 
 	// The command comes with its scripts, whose lines are numbered.
 	spelt := []paragraph{{label: facts[0].Label, text: facts[0].Text, style: &t.Strong, literal: literal}}
-	for facts = facts[1:]; len(facts) > 0 && isScriptLine(facts[0].Text) && facts[0].Label != "Task says"; facts = facts[1:] {
+	for facts = facts[1:]; len(facts) > 0 && isScriptLine(facts[0]); facts = facts[1:] {
 		spelt = append(spelt, paragraph{label: facts[0].Label, text: facts[0].Text, literal: literal})
 	}
-	var about, arguments []paragraph
+	var parts, about, arguments []paragraph
+	for _, part := range p.Parts {
+		if parts = append(parts, paragraph{mark: "·", text: words.Part(part), literal: !hasEscapes(string(part.Text))}); part.Decided {
+			decided := &parts[len(parts)-1]
+			decided.mark, decided.style = "▸", &t.Key
+		}
+	}
 	for _, fact := range facts {
 		about = append(about, paragraph{label: fact.Label, text: fact.Text})
 	}
 	about = append(about, paragraph{label: "Rule", text: line(p.Rule)})
-	for i, arg := range p.Command.Args[min(1, len(p.Command.Args)):] {
+	for i, arg := range args[min(1, len(args)):] {
 		arguments = append(arguments, paragraph{mark: fmt.Sprint(i + 1), text: safe.Command([]string{arg}), literal: !hasEscapes(arg)})
 	}
-	return sections(spelt, labelled("Risks", m.risks(p.Risks)), about, labelled("Arguments", arguments))
+	return sections(spelt, labelled("Risks", m.risks(p.Risks)), labelled("Parts", parts), about,
+		labelled("Grant offered", grantRules(m)), labelled("Arguments", arguments))
 }
 
-func isScriptLine(text string) bool {
-	var n int
-	_, err := fmt.Sscanf(text[:min(len(text), 16)], "%d│", &n)
-	return err == nil
-}
+func isScriptLine(f words.Fact) bool { return f.Label == "" || strings.HasPrefix(f.Label, "Argument") }
 
 func (c command) ways() []choice {
 	m := c.m
 	return []choice{
-		{m.keys.Approve, func() tea.Cmd { return m.approve(runner.Approval{}, "") }},
+		{m.keys.Approve, func() tea.Cmd { return m.approve(runner.Approval{}, nil) }},
 		{m.keys.Review.Withhold, func() tea.Cmd {
-			return m.approve(runner.Approval{Withhold: true}, "The command runs, and the task gets its exit code and none of its output.")
+			return m.approve(runner.Approval{Withhold: true}, plain("The command runs, and the task gets its exit code and none of its output."))
 		}},
 	}
 }
@@ -66,17 +72,13 @@ func (c command) doubts() []paragraph {
 }
 
 func (c command) status() []paragraph {
-	if !c.m.decidable() {
+	m := c.m
+	if m.proposal.State != store.Pending {
 		return nil
 	}
 	var status []paragraph
 	if !c.page.firstSeen && !c.page.showsFirst() {
-		more := c.m.warning("The command goes on below")
-		more.hint = keys.As(c.m.keys.PageDown, "read on")
-		status = append(status, more)
+		status = append(status, hinted(m.warning("The end of the command is out of sight"), keys.As(m.keys.PageDown, "read on")))
 	}
-	if n := len(c.m.proposal.Risks); n > 0 {
-		status = append(status, c.m.warning(words.Count(n, "risk")+": approving takes a second key"))
-	}
-	return status
+	return append(status, m.risks(m.proposal.Risks[:min(named, len(m.proposal.Risks))])...)
 }

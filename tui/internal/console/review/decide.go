@@ -3,13 +3,13 @@ package review
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/guard"
-	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/notice"
 	"agentgate/tui/internal/words"
 )
@@ -43,23 +43,19 @@ func (m *Model) ifMayDecide(do func() tea.Cmd) tea.Cmd {
 }
 
 // approve sends an approval, after the second key if the body has doubts. Any
-// but the plain way comes with a sentence on what it does, and is confirmed too.
-func (m *Model) approve(a runner.Approval, sentence string) tea.Cmd {
+// but the plain way tells what it does, and is confirmed too, or has other choices.
+func (m *Model) approve(a runner.Approval, told []paragraph, others ...choice) tea.Cmd {
 	send := func() tea.Cmd {
 		a.Proposal, a.Digest = m.proposal.ID, m.proposal.Digest.String()
 		a.Reason, a.Comments = m.reason, m.body.comments()
 		client := m.client
 		return m.decide("approving", func(ctx context.Context) (store.Proposal, error) { return client.Approve(ctx, a) })
 	}
-	var told []paragraph
-	if sentence != "" {
-		told = []paragraph{{text: sentence}}
-	}
 	switch doubts := m.body.doubts(); {
 	case len(doubts) > 0:
-		m.ask(fmt.Sprintf("Look twice: approve %s?", m.proposal.ID), append(told, doubts...), choice{m.keys.Review.Confirm, send})
-	case sentence != "":
-		m.ask(fmt.Sprintf("Approve %s?", m.proposal.ID), told, choice{keys.As(m.keys.Approve, "approve"), send})
+		m.ask(fmt.Sprintf("Look twice: approve %s?", m.proposal.ID), append(told, doubts...), slices.Insert(others, 0, choice{m.keys.Review.Confirm, send})...)
+	case told != nil:
+		m.ask(fmt.Sprintf("Approve %s?", m.proposal.ID), told, slices.Insert(others, 0, choice{m.keys.Approve, send})...)
 	default:
 		return send()
 	}

@@ -17,7 +17,6 @@ import (
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/notice"
-	"agentgate/tui/internal/console/tty"
 )
 
 func (m *Model) getenv(name string) string {
@@ -39,7 +38,7 @@ func (m *Model) tool(commandLine string, args ...string) *exec.Cmd {
 
 // lend gives the terminal to a tool that a variable names, and then calls done.
 func (m *Model) lend(cmd *exec.Cmd, variable string, done func()) tea.Cmd {
-	return tty.Exec(cmd, func(err error) tea.Msg {
+	return m.exec(cmd, func(err error) tea.Msg {
 		done()
 		return reply{m, func() tea.Cmd {
 			if err != nil {

@@ -3,7 +3,6 @@ package review
 import (
 	"fmt"
 
-	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"agentgate/runner"
@@ -17,11 +16,11 @@ import (
 
 func (c *change) ways() []choice {
 	m := c.m.keys
-	plain := m.Approve
+	approve := m.Approve
 	if c.selection != nil {
-		plain = keys.As(plain, "approve selection")
+		approve = keys.As(approve, "approve selection")
 	}
-	ways := []choice{{plain, func() tea.Cmd { return c.land(runner.Approval{}) }}}
+	ways := []choice{{approve, func() tea.Cmd { return c.land(runner.Approval{}) }}}
 	if c.inGit() {
 		ways = append(ways,
 			choice{m.Review.Commit, func() tea.Cmd { return c.land(runner.Approval{Commit: true}) }},
@@ -45,11 +44,11 @@ func (c *change) land(a runner.Approval) tea.Cmd {
 	}
 	switch {
 	case a.Branch != "":
-		return c.m.approve(a, fmt.Sprintf("%s becomes one commit on the new branch %s. Your files and index are not touched.", what, path(a.Branch)))
+		return c.m.approve(a, plain(what+" becomes one commit on the new branch "+path(a.Branch)+". Your files and index are not touched."))
 	case a.Commit:
-		return c.m.approve(a, what+" is applied, and committed as you. Your uncommitted edits stay out of the commit.")
+		return c.m.approve(a, plain(what+" is applied, and committed as you. Your uncommitted edits stay out of the commit."))
 	}
-	return c.m.approve(a, "")
+	return c.m.approve(a, nil)
 }
 
 // askWhere offers the ways to land a change on a project that has moved.
@@ -109,10 +108,4 @@ func (c *change) selectionSize() string {
 		size = fmt.Sprintf("%d of %s, in %s", hunks, words.Count(allHunks, "hunk"), size)
 	}
 	return size
-}
-
-// hinted returns p with the key that deals with it.
-func hinted(p paragraph, hint key.Binding) paragraph {
-	p.hint = hint
-	return p
 }

@@ -45,6 +45,14 @@ func (p paragraph) render(t *theme.Theme, lead, text string) string {
 	return leadStyle.Render(lead) + prose.Render(t, style, text)
 }
 
+func plain(text string) []paragraph { return []paragraph{{text: text}} }
+
+// hinted returns p with the key that deals with it.
+func hinted(p paragraph, hint key.Binding) paragraph {
+	p.hint = hint
+	return p
+}
+
 func (m *Model) warning(text string) paragraph {
 	return paragraph{mark: "!", text: text, style: &m.theme.Warn}
 }

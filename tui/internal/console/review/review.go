@@ -7,6 +7,8 @@ package review
 
 import (
 	"context"
+	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -17,6 +19,7 @@ import (
 	"agentgate/tui/internal/console/guard"
 	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/theme"
+	"agentgate/tui/internal/console/tty"
 )
 
 // Config is what a review takes from its console.
@@ -55,13 +58,14 @@ type supervisor interface {
 // A Model is the review of one proposal.
 type Model struct {
 	ctx    context.Context
-	close  context.CancelFunc
 	reader store.ContentReader
 	client supervisor
 	theme  *theme.Theme
 	keys   *keys.Map
 	guard  *guard.Guard
 	env    []string
+	// exec lends the terminal to a program.
+	exec func(*exec.Cmd, tea.ExecCallback) tea.Cmd
 
 	proposal store.Proposal
 	task     store.Task
@@ -84,10 +88,9 @@ type Model struct {
 // New returns the review of p, which t asks for. It reads nothing yet.
 func New(c Config, p store.Proposal, t store.Task) *Model {
 	m := &Model{
-		reader: c.Reader, theme: c.Theme, keys: c.Keys, guard: c.Guard, env: c.Env,
+		ctx: c.Ctx, reader: c.Reader, theme: c.Theme, keys: c.Keys, guard: c.Guard, env: c.Env, exec: tty.Exec,
 		proposal: p, task: t, outputs: map[store.Digest]*output{}, outlookDelay: outlookDelay,
 	}
-	m.ctx, m.close = context.WithCancel(c.Ctx)
 	if c.Client != nil {
 		m.client = c.Client
 	}
@@ -97,9 +100,6 @@ func New(c Config, p store.Proposal, t store.Task) *Model {
 
 // Init starts to read what is on screen.
 func (m *Model) Init() tea.Cmd { return m.Recheck() }
-
-// Close ends the review's background work.
-func (m *Model) Close() { m.close() }
 
 // Recheck asks again how an approval would go. The review never polls, so call
 // it when the project or the other proposals may have changed.
@@ -206,5 +206,5 @@ func (m *Model) Keys() []key.Binding {
 		return first
 	}
 	urgent, others := m.body.keys()
-	return append(append(append(append(first, urgent...), m.keys.Back), last...), others...)
+	return slices.Concat(first, urgent, []key.Binding{m.keys.Back}, last, others)
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"agentgate/store"
+	"agentgate/tui/internal/console/diffview"
 	"agentgate/tui/internal/console/keys"
+	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/safe"
 	"agentgate/tui/internal/words"
 )
@@ -29,12 +31,19 @@ func (c *change) status() []paragraph {
 		chosen = append(chosen, paragraph{mark: "»", text: line(m.reason), style: &m.theme.Accent})
 	}
 	obstacles, rest := c.foretell(named)
+	var unrun []store.Text
 	for _, check := range c.checks() {
-		if p := c.describeCheck(check); p.mark == "✗" {
+		switch p := c.describeCheck(check); {
+		case check.Result == nil && !check.Running:
+			unrun = append(unrun, check.Name)
+		case p.style == &m.theme.Bad:
 			obstacles = append(obstacles, p)
-		} else {
+		default:
 			checks = append(checks, p)
 		}
+	}
+	if len(unrun) > 0 {
+		checks = append(checks, hinted(m.remark("Checks not run: "+few(len(unrun), func(i int) store.Text { return unrun[i] })), r.Check))
 	}
 	switch omitted := m.proposal.Omitted; len(omitted) {
 	case 0:
@@ -52,13 +61,26 @@ func (c *change) status() []paragraph {
 	if n := len(m.proposal.NewFolders); n > 0 {
 		omissions = append(omissions, hinted(m.remark("Also makes "+words.Count(n, "empty folder")), r.Summary))
 	}
-	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, omissions)
+	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, c.messageStatus(), omissions)
+}
+
+// messageStatus begins what the task says beyond the title.
+func (c *change) messageStatus() []paragraph {
+	p := c.m.proposal
+	first, _, more := strings.Cut(strings.TrimSpace(strings.TrimPrefix(string(p.Reason), string(p.Title))), "\n")
+	if first == "" {
+		return nil
+	}
+	if more {
+		first += " …"
+	}
+	return []paragraph{hinted(c.m.remark("Task says: "+screen.Line(store.Text(first))), c.m.keys.Review.Summary)}
 }
 
 func isIgnored(o store.Omission) bool { return o.Why == store.OmittedIgnored }
 
-// riskStatus gives the risks of the whole change, and names the risky files,
-// whose sentences stand in the diff.
+// riskStatus gives the risks of the whole change, and names the risky files that
+// would be approved. Their sentences stand in the diff.
 func (c *change) riskStatus() []paragraph {
 	m := c.m
 	if m.proposal.State != store.Pending {
@@ -70,9 +92,12 @@ func (c *change) riskStatus() []paragraph {
 			status = append(status, m.warning(words.Risk(risk)))
 		}
 	}
-	files := c.diff.Files()
-	if n := c.tree.risky(); n > 0 {
-		text := words.Count(n, "risky file") + ": " + few(n, func(i int) store.Text { return files[i].Path })
+	files := c.diff.Files()[:c.tree.risky()]
+	if c.selection != nil {
+		files = slices.DeleteFunc(slices.Clone(files), func(f *diffview.File) bool { return diffview.ShareOf(f) == diffview.Nothing })
+	}
+	if len(files) > 0 {
+		text := words.Count(len(files), "risky file") + ": " + few(len(files), func(i int) store.Text { return files[i].Path })
 		status = append(status, m.warning(text))
 	}
 	return status
@@ -93,9 +118,9 @@ func few(n int, nth func(int) store.Text) string {
 // summarise tells in full all that is not a line of the diff.
 func (c *change) summarise() []paragraph {
 	m, p := c.m, c.m.proposal
-	message := string(p.Reason)
-	if !strings.HasPrefix(message, string(p.Title)) {
-		message = string(p.Title) + "\n\n" + message
+	message := labelled("Task says", quote("", strings.TrimRight(string(p.Reason), "\n")))
+	if !strings.HasPrefix(string(p.Reason), string(p.Title)) {
+		message = append(labelled("Title", quote("", string(p.Title))), message...)
 	}
 	facts := []paragraph{
 		{label: "Task", text: safe.Line(m.task.Label()) + ": " + safe.Command(m.task.Command)},
@@ -130,8 +155,8 @@ func (c *change) summarise() []paragraph {
 		comments = append(comments, paragraph{text: commentPlace(comment) + ": " + line(comment.Text)})
 	}
 	return sections(
-		labelled("Message", quote("", strings.TrimRight(message, "\n"))), m.aftermath(),
+		message, m.aftermath(),
 		labelled("Risks", m.risks(p.Risks)), labelled("Outlook", append(obstacles, rest...)),
-		labelled("Not proposed", omissions), labelled("Folders", folders), labelled("Comments", comments),
+		labelled("Omitted", omissions), labelled("Folders", folders), labelled("Comments", comments),
 		labelled("Checks", checks), facts)
 }

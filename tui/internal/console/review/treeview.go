@@ -93,7 +93,7 @@ func tally(th *theme.Theme, files []*diffview.File) string {
 	if removed > 0 {
 		counts += th.Bad.Render("-"+short(removed)) + " "
 	}
-	return counts + tick
+	return counts + tick + " "
 }
 
 func short(lines int) string {
