@@ -36,6 +36,9 @@ type app struct {
 	// ink colours what goes to out.
 	ink ink
 
+	// midLine is set when a task left the cursor after some of its text.
+	midLine bool
+
 	// understood is set once the arguments are accepted. An error before that
 	// is wrong usage.
 	understood bool
@@ -99,6 +102,10 @@ func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.out, format+"\n
 // arguments must be escaped already.
 func (a *app) notef(format string, args ...any) {
 	_ = a.out.Flush() // the error stays in out
+	if a.midLine {
+		fmt.Fprintln(a.Err)
+		a.midLine = false
+	}
 	fmt.Fprintf(a.Err, "agentgate: "+format+"\n", args...)
 }
 

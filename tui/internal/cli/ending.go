@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console"
@@ -66,28 +65,6 @@ func (a *app) pendingChange(ctx context.Context, task store.Task) (store.Proposa
 func (a *app) noteCause(task store.Task) {
 	if task.Cause != "" {
 		a.notef("%s %s: %s", task.ID, task.State, safe.Line(string(task.Cause)))
-	}
-}
-
-// noteMissed repeats the notices and alerts of a task's last sandbox, for an
-// operator who was not watching it.
-func (a *app) noteMissed(ctx context.Context, id store.TaskID) {
-	var missed []string
-	for record, err := range records(ctx, a.client, store.RecordQuery{Task: id, NoOutput: true, NoExecs: true}) {
-		if err != nil {
-			missed = append(missed, "cannot read the task's notices: "+safe.Line(err.Error()))
-		}
-		switch record.Event.(type) {
-		case store.Started:
-			missed = nil
-		case store.Notice, store.Alert:
-			if text := words.Record(record); !slices.Contains(missed, text) {
-				missed = append(missed, text)
-			}
-		}
-	}
-	for _, text := range missed {
-		a.notef("%s", text)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/store"
+	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/safe"
 )
 
@@ -39,6 +40,8 @@ type relay struct {
 	// leave ends the relay, for a cause.
 	leave  context.CancelCauseFunc
 	screen *screen
+	// keys are the console's, whose prefix hands the terminal over to it.
+	keys keys.Attached
 	// workers end with the relay's context.
 	workers sync.WaitGroup
 	// broken holds when each of our outputs first failed.
@@ -87,6 +90,9 @@ func (r *relay) run(ctx context.Context) (store.Task, error) {
 	ctx, r.leave = context.WithCancelCause(ctx)
 	r.screen = r.openScreen(r.hasTerminal && r.interactive())
 	defer r.screen.close()
+	if r.screen.raw() {
+		r.keys = r.consoleKeys().Attached
+	}
 	defer r.workers.Wait()
 	defer r.leave(nil)
 	context.AfterFunc(ctx, func() { r.stream.Close() })
@@ -106,7 +112,7 @@ func (r *relay) run(ctx context.Context) (store.Task, error) {
 		case len(m.Stderr) > 0:
 			r.write(ctx, r.screen.stderr, m.Stderr)
 		case m.Notice != "":
-			r.screen.notice(safe.Line(string(m.Notice)) + r.howToDecide(ctx, string(m.Notice)))
+			r.screen.notice(safe.Line(string(m.Notice)), r.howToDecide(ctx, string(m.Notice)))
 		}
 	}
 }
@@ -153,7 +159,7 @@ func (r *relay) howToDecide(ctx context.Context, notice string) string {
 			break
 		}
 		if r.screen.raw() && r.noConsole() == "" {
-			return " (press Ctrl-] to reach it)"
+			return " (press " + keys.Name(r.keys.Prefix) + " then " + keys.Name(r.keys.Review) + " to review it)"
 		}
 		return " (in another terminal: `agentgate`, or `agentgate show " + word + "`)"
 	}

@@ -1,27 +1,32 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"syscall"
+	"time"
 
-	"github.com/muesli/cancelreader"
+	"github.com/charmbracelet/x/termios"
+	"golang.org/x/sys/unix"
 )
-
-// consoleKey is Ctrl-].
-const consoleKey = 0x1d
 
 // relayInput passes our input to the task.
 func (r *relay) relayInput(ctx context.Context) {
-	keyboard := r.keyboard()
-	switch {
+	switch keyboard := r.keyboard(); {
 	case !r.owner && !r.hasTerminal:
 		// The input, if the task has any, is its owner's.
 	case keyboard != nil:
-		r.relayKeys(ctx, keyboard)
+		// The console's key must work while a task reads none of its input.
+		typed := make(chan []byte, 256)
+		r.workers.Go(func() { r.sendKeys(ctx, typed) })
+		r.workers.Go(func() {
+			defer close(typed)
+			if err := r.readKeys(ctx, keyboard, typed); err != nil {
+				r.leave(err)
+			}
+		})
 	case terminal(r.In) != nil:
 		r.endInput()
 	default:
@@ -34,48 +39,77 @@ func (r *relay) relayInput(ctx context.Context) {
 	}
 }
 
-// relayKeys reads the terminal so that it can stop, for the console comes next.
-func (r *relay) relayKeys(ctx context.Context, keyboard *os.File) {
-	keys, err := cancelreader.NewReader(keyboard)
-	if err != nil {
-		r.leave(err)
-		return
+func (r *relay) sendKeys(ctx context.Context, typed <-chan []byte) {
+	for data := range typed {
+		_, _ = r.stream.Write(data) // a broken stream shows in Next
 	}
-	// The console's key must work while a task reads none of its input.
-	typed := make(chan []byte, 256)
-	r.workers.Go(func() {
-		for data := range typed {
-			_, _ = r.stream.Write(data) // a broken stream shows in Next
-		}
-		if ctx.Err() == nil {
-			r.endInput()
-		}
-	})
-	r.workers.Go(func() {
-		defer close(typed)
-		defer keys.Close()
-		defer context.AfterFunc(ctx, func() { keys.Cancel() })()
-		for {
-			buffer := make([]byte, 4096)
-			n, err := keys.Read(buffer)
-			if r.screen.raw() && bytes.IndexByte(buffer[:n], consoleKey) >= 0 {
-				r.leave(errConsoleKey)
-				return
-			}
-			// In raw mode Ctrl-D is a key, so only a hang-up ends the input.
-			if err != nil && (r.screen.raw() || errors.Is(err, syscall.EIO)) {
-				r.leave(errHungUp)
-			}
-			if err != nil {
-				return
-			}
-			typed <- buffer[:n]
-		}
-	})
+	if ctx.Err() == nil {
+		r.endInput()
+	}
 }
 
 func (r *relay) endInput() {
 	if r.owner && !r.hasTerminal {
 		_ = r.stream.CloseInput() // a broken stream shows in Next
 	}
+}
+
+// readKeys reads the terminal until its input ends, ctx does, or there is a
+// cause to leave. It never blocks in a read, for the console comes next.
+func (r *relay) readKeys(ctx context.Context, keyboard *os.File, typed chan<- []byte) error {
+	ended, end, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer ended.Close()
+	context.AfterFunc(ctx, func() { end.Close() })
+	for {
+		awaitReadable(-1, keyboard, ended)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !r.screen.raw() && r.othersKeys(keyboard) {
+			awaitReadable(200*time.Millisecond, ended)
+			continue
+		}
+		data, err := r.takeKeys(keyboard)
+		if len(data) > 0 {
+			typed <- data
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, errConsoleKey):
+			return err
+		case r.screen.raw() || errors.Is(err, syscall.EIO):
+			// In raw mode Ctrl-D is a key, so only a hang-up ends the input.
+			return errHungUp
+		default:
+			return nil
+		}
+	}
+}
+
+// othersKeys reports whether another program has the terminal for now: the
+// shell, once we are in the background, or a pager that our output is piped to.
+func (r *relay) othersKeys(keyboard *os.File) bool {
+	state, err := termios.GetTermios(int(keyboard.Fd()))
+	return err == nil && (state.Lflag&unix.ICANON == 0 || r.keyboard() == nil)
+}
+
+// takeKeys returns what has been typed. It takes a byte at a time, so that the
+// keys after the console's own are left for the console to read.
+func (r *relay) takeKeys(keyboard *os.File) ([]byte, error) {
+	const most = 4096
+	var data []byte
+	for len(data) < most && awaitReadable(0, keyboard) {
+		var key [1]byte
+		if _, err := io.ReadFull(keyboard, key[:]); err != nil {
+			return data, err
+		}
+		if r.screen.raw() && key[0] == r.keys.PrefixByte() {
+			return data, errConsoleKey
+		}
+		data = append(data, key[0])
+	}
+	return data, nil
 }

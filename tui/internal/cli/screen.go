@@ -49,20 +49,23 @@ func (s *screen) filters(w io.Writer) bool {
 	return ok
 }
 
-// notice prints escaped text amid the task's output.
-func (s *screen) notice(text string) {
+// notice prints escaped text amid the task's output, with any advice that holds
+// only while the task runs.
+func (s *screen) notice(text, advice string) {
 	errTerminal := terminal(s.app.Err)
 	if errTerminal == nil {
-		s.app.notef("%s", text)
+		s.app.notef("%s", text+advice)
 		return
 	}
-	line, lead := "agentgate: "+text, ""
+	line, lead := "agentgate: "+text+advice, ""
 	for _, filter := range s.filtered {
 		if filter.FullScreen() {
 			// Scrolling would upset the task's drawing, so borrow the last row.
 			size := sizeOf(errTerminal)
 			fmt.Fprintf(s.app.Err, "\x1b7\x1b[%d;1H\x1b[0;7m\x1b[K%s\x1b8", size.Rows, shorten(line, size.Columns-1))
-			s.fleeting = append(s.fleeting, text)
+			if advice == "" {
+				s.fleeting = append(s.fleeting, text)
+			}
 			return
 		}
 		lead += filter.Interrupt()
@@ -73,6 +76,9 @@ func (s *screen) notice(text string) {
 // close leaves the terminal as the task found it.
 func (s *screen) close() {
 	for _, filter := range s.filtered {
+		if terminal(s.app.Err) != nil && !filter.FullScreen() {
+			s.app.midLine = s.app.midLine || filter.MidLine()
+		}
 		_ = filter.Close() // a terminal that is gone needs no reset
 	}
 	if s.raw() {

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -61,18 +63,28 @@ func drainInput(f *os.File) {
 	if state, err := term.MakeRaw(int(f.Fd())); err == nil {
 		defer func() { _ = term.Restore(int(f.Fd()), state) }()
 	}
-	buffer := make([]byte, 4096)
-	for {
-		ready := []unix.PollFd{{Fd: int32(f.Fd()), Events: unix.POLLIN}}
-		n, err := unix.Poll(ready, 0)
-		if err == unix.EINTR {
-			continue
-		}
-		if n <= 0 {
-			return
-		}
+	for buffer := make([]byte, 4096); awaitReadable(0, f); {
 		if n, _ := f.Read(buffer); n == 0 {
 			return
+		}
+	}
+}
+
+// awaitReadable reports whether a read of one of the files would return at
+// once, and waits so long for that. A negative limit is none.
+func awaitReadable(limit time.Duration, files ...*os.File) bool {
+	milliseconds := int(limit.Milliseconds())
+	if limit < 0 {
+		milliseconds = -1
+	}
+	polled := make([]unix.PollFd, len(files))
+	for i, f := range files {
+		polled[i] = unix.PollFd{Fd: int32(f.Fd()), Events: unix.POLLIN}
+	}
+	for {
+		n, err := unix.Poll(polled, milliseconds)
+		if !errors.Is(err, unix.EINTR) {
+			return n > 0
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"agentgate/runner"
 	"agentgate/tui/internal/console"
+	"agentgate/tui/internal/console/keys"
+	"agentgate/tui/internal/console/settings"
 )
 
 func (a *app) tuiCommand() *cobra.Command {
@@ -40,6 +42,16 @@ func (a *app) noConsole() string {
 		return fmt.Sprintf("it needs %d×%d cells, and this terminal has %d×%d", columns, rows, size.Columns, size.Rows)
 	}
 	return ""
+}
+
+// consoleKeys returns the operator's key map. The console reports a fault in
+// their settings when it opens.
+func (a *app) consoleKeys() *keys.Map {
+	chosen, err := settings.Load(a.home.SettingsDir(a.getenv))
+	if err != nil {
+		return keys.Default()
+	}
+	return chosen.Keys
 }
 
 // consoleOptions hands the terminal over, with our own output written first.

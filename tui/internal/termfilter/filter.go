@@ -57,6 +57,9 @@ func (f *Filter) Close() error {
 // FullScreen reports whether the stream is on the alternate screen.
 func (f *Filter) FullScreen() bool { return f.modes.undos[alternateScreen] != "" }
 
+// MidLine reports whether the stream's last line is unfinished.
+func (f *Filter) MidLine() bool { return f.midLine }
+
 // Interrupt returns what to write before a line that is not the stream's, for it
 // to stand alone and be legible.
 func (f *Filter) Interrupt() string {
@@ -77,7 +80,11 @@ func (f *Filter) filter(data []byte) []byte {
 		case unfinished:
 			return data
 		case text:
-			f.out, f.midLine = append(f.out, token...), token[n-1] != '\n'
+			f.out = append(f.out, token...)
+			// A carriage return finishes no line: what stands on it is still there.
+			if drawn := bytes.TrimRight(token, "\r\a"); len(drawn) > 0 {
+				f.midLine = drawn[len(drawn)-1] != '\n'
+			}
 		case malformed:
 			f.show(token)
 		case control:
