@@ -106,8 +106,10 @@ func realFolder(dir string) (string, error) {
 	if !info.IsDir() {
 		return "", errors.New("it is not a folder")
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return "", err
+	if !filepath.IsAbs(dir) {
+		if dir, err = filepath.Abs(dir); err != nil {
+			return "", err
+		}
 	}
 	return filepath.EvalSymlinks(dir)
 }

@@ -7,6 +7,22 @@ import "strings"
 // isDeep reports whether an element of a pattern stands for any number of folders.
 func isDeep(element string) bool { return len(element) >= 2 && strings.Trim(element, "*") == "" }
 
+// splitElements cuts a pattern at each slash, escaped or not, that is in no set.
+func splitElements(pattern string) (elements []string) {
+	start := 0
+	for i := 0; i < len(pattern); {
+		width, _ := matchByte(pattern[i:], '/')
+		if width == 0 {
+			break // a malformed set, so the pattern matches nothing
+		}
+		if term := pattern[i:min(i+width, len(pattern))]; term == "/" || term == `\/` {
+			elements, start = append(elements, pattern[start:i]), i+width
+		}
+		i += width
+	}
+	return append(elements, pattern[start:])
+}
+
 func matchPath(pattern, path []string) bool {
 	p, n, star, resume := 0, 0, -1, 0
 	for p < len(pattern) || n < len(path) {

@@ -16,6 +16,8 @@ func TestGitWorksInside(t *testing.T) {
 		{name: "packed and detached", setup: commitOne + "git gc -q; git checkout -q --detach"},
 		{name: "sha256", setup: "git init -q --object-format=sha256\n" + commitOne},
 		{name: "split index", setup: commitOne + "git update-index --split-index"},
+		{name: "sparse", setup: "mkdir a b; touch a/a b/b\n" + commitOne + "git sparse-checkout set --sparse-index a"},
+		{name: "in a merge", setup: commitOne + "git checkout -qb side; git rm -q file; git commit -qm gone; git checkout -q main; echo 2 >file; git commit -qam two; ! git merge side"},
 		{name: "stale lock", setup: commitOne + "touch .git/refs/heads/main.lock"},
 		{name: "linked worktree", setup: commitOne + "git worktree add -q ../linked -b side", root: "../linked"},
 		{name: "worktree of a bare clone", setup: commitOne + "git clone -q --bare . ../bare; git -C ../bare worktree add -q ../linked", root: "../linked"},
@@ -35,7 +37,7 @@ func TestGitWorksInside(t *testing.T) {
 			want := f.sh(look)
 			s := f.take("t1")
 			f.equal(f.inside(s, look), want)
-			f.equal(f.inside(s, "test -d .git; git fsck --no-dangling; git commit -qam two; git log -1 --format='%an <%ae>'"), `Ada "L" Byron <ada@example.com>`)
+			f.equal(f.inside(s, "test -d .git; git fsck --no-dangling; git -c advice.sparseIndexExpanded=false commit -qam two; git log -1 --format='%an <%ae>'"), `Ada "L" Byron <ada@example.com>`)
 			f.equal(fmt.Sprint(s.Notices), "[]")
 		})
 	}
@@ -96,10 +98,10 @@ func TestWithoutSecrets(t *testing.T) {
 }
 
 func TestTrackedHiddenFilesAreNotDeleted(t *testing.T) {
-	for _, index := range []string{"--index-version 2", "--index-version 4", "--split-index"} {
+	for _, index := range []string{"update-index --index-version 4", "update-index --split-index", "sparse-checkout set --sparse-index secrets in"} {
 		f := newFixture(t)
 		f.policy(`files: {never: ["secrets/**"]}`)
-		f.sh("mkdir secrets; echo s >secrets/a; echo s >.env\n" + commitOne + "git update-index " + index + "; mkdir in; cd in; echo s >.env\n" + commitOne)
+		f.sh("mkdir secrets; echo s >secrets/a; echo s >.env\n" + commitOne + "git " + index + "; mkdir in; cd in; echo s >.env\n" + commitOne)
 		before := f.sh("cksum .git/index; ls .git")
 		s := f.take("t1")
 		f.wantNotice(s, ".env, secrets/a, in/.env", "git tracks")

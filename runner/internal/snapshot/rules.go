@@ -50,14 +50,8 @@ func parsePattern(line string) (p ignorePattern, ok bool) {
 		p.name = line
 		return p, line != ""
 	}
-	p.elements = strings.Split(strings.TrimPrefix(line, "/"), "/")
-	last := len(p.elements) - 1
-	for i, element := range p.elements[:last] {
-		if endsInEscape(element) { // an escaped slash is still a slash
-			p.elements[i] = element[:len(element)-1]
-		}
-	}
-	if isDeep(p.elements[last]) {
+	p.elements = splitElements(strings.TrimPrefix(line, "/"))
+	if last := len(p.elements) - 1; isDeep(p.elements[last]) {
 		p.elements = slices.Insert(p.elements, last, "*") // what is inside, and not the folder itself
 	}
 	return p, true
@@ -66,13 +60,11 @@ func parsePattern(line string) (p ignorePattern, ok bool) {
 // trimSpaces drops the spaces at the end that no backslash protects.
 func trimSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
-	if endsInEscape(trimmed) && trimmed != line {
+	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
 		return trimmed + " "
 	}
 	return trimmed
 }
-
-func endsInEscape(text string) bool { return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 }
 
 // ignores judges a path by itself: the caller minds the folders above it.
 func (r *ignoreRules) ignores(path string, folder bool) bool {

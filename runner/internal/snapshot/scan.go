@@ -82,6 +82,10 @@ func (sv *survey) scan(ctx context.Context) (view, error) {
 		user: uint32(os.Geteuid()), policyDigest: store.Sum(sv.Policy.Freeze()),
 	}
 	defer s.fail(nil)
+	if s.hidden["."] {
+		return view{}, runner.Invalid.Errorf("%s cannot be the project: it is agentgate's own folder", sv.Project.Root).
+			WithHint("set AGENTGATE_HOME to another folder")
+	}
 	sv.meter.total.Store(0)
 	sv.meter.scanned.Store(0)
 

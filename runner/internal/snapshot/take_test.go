@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -104,7 +106,7 @@ func TestAnyHistory(t *testing.T) {
 		f := newFixture(t)
 		held := map[string]map[string]string{}
 		holder := rapid.SampledFrom([]string{"t1", "t2", "../t3"})
-		clear := func(r *rapid.T) string {
+		vacate := func(r *rapid.T) string {
 			path := f.path(rapid.StringMatching(`[ab](/[ab]){0,2}`).Draw(r, "path"))
 			for above := filepath.Dir(path); above != f.root; above = filepath.Dir(above) {
 				if !isRealFolder(above) {
@@ -118,9 +120,9 @@ func TestAnyHistory(t *testing.T) {
 			return path
 		}
 		r.Repeat(map[string]func(*rapid.T){
-			"write":  func(r *rapid.T) { f.write(clear(r), rapid.StringMatching(`[xy]`).Draw(r, "text")) },
-			"link":   func(r *rapid.T) { _ = os.Symlink("elsewhere", clear(r)) },
-			"chmod":  func(r *rapid.T) { _ = os.Chmod(clear(r), 0o700) },
+			"write":  func(r *rapid.T) { f.write(vacate(r), rapid.StringMatching(`[xy]`).Draw(r, "text")) },
+			"link":   func(r *rapid.T) { _ = os.Symlink("elsewhere", vacate(r)) },
+			"chmod":  func(r *rapid.T) { _ = os.Chmod(vacate(r), 0o700) },
 			"reopen": func(*rapid.T) { f.reopen() },
 			"release": func(r *rapid.T) {
 				name := holder.Draw(r, "holder")
@@ -269,6 +271,10 @@ func TestRefusals(t *testing.T) {
 	if e := runner.AsError(err); e.Code != runner.Invalid || !strings.Contains(string(e.Hint), "limits.snapshot") {
 		t.Errorf("too large: %+v", e)
 	}
+	f.options.Hide = []string{f.root}
+	if _, err := f.store.Take(t.Context(), "t1", f.opts()); !strings.Contains(fmt.Sprint(err), "agentgate's own") {
+		t.Errorf("hidden whole: %v", err)
+	}
 	f.root += "/absent"
 	if _, err := f.store.Take(t.Context(), "t1", f.opts()); runner.AsError(err).Code != runner.Invalid {
 		t.Errorf("absent: %v", err)
@@ -321,14 +327,21 @@ func TestOwners(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	var m meter
-	m.scanned.Store(7)
-	scanning := m.String()
-	m.total.Store(4 << 20)
-	m.built.Store(1 << 20)
-	if scanning != "taking a snapshot: found 7 files" || m.String() != "taking a snapshot: 25% of 4MiB" {
-		t.Errorf("got %q, then %q", scanning, &m)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		lines := make(chan string)
+		start := time.Now()
+		m, stop := startMeter(func(line string) { lines <- line })
+		defer stop()
+		m.scanned.Store(7)
+		if line := <-lines; line != "taking a snapshot: found 7 files" || time.Since(start) != time.Second {
+			t.Errorf("got %q after %v", line, time.Since(start))
+		}
+		m.total.Store(4 << 20)
+		m.built.Store(1 << 20)
+		if line := <-lines; line != "taking a snapshot: 25% of 4MiB" {
+			t.Errorf("got %q", line)
+		}
+	})
 }
 
 func FuzzManifest(f *testing.F) {

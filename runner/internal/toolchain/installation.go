@@ -66,6 +66,7 @@ func (f *finder) showInstallation(prefix string) bool {
 	if f.first("installation", prefix) {
 		f.guard(prefix)
 		f.guardEach(prefix + "/envs/*")
+		f.secrets = append(f.secrets, prefix+"/var", prefix+"/run") // its services' data and sockets
 		if exists(prefix + "/pyvenv.cfg") {
 			f.eachLink(realOrSame(prefix+"/bin"), f.showProgram) // its interpreter is elsewhere
 		}

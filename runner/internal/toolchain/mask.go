@@ -34,8 +34,6 @@ func credentialFiles(entry string) []string {
 		return []string{"etc/npmrc", "etc/pip.conf", "etc/gitconfig", "etc/homebrew/brew.env"}
 	case "conda-meta":
 		return []string{"conda-meta/state", "conda-meta/history", "pkgs/urls.txt", "pkgs/urls"}
-	case "Cellar":
-		return []string{"var"} // the data and sockets of Homebrew's services
 	}
 	return nil
 }

@@ -12,12 +12,13 @@ import (
 
 // showRequested shows one of the policy's mounts. A relative one starts at the project.
 func (f *finder) showRequested(given string) error {
-	path := filepath.Clean(given)
+	path := given
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = f.home + path[1:]
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(f.Project, path)
 	}
+	path = filepath.Clean(path)
 	source, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return runner.Invalid.Errorf("the policy mounts %s, which cannot be found: %v", given, err).

@@ -16,8 +16,8 @@ func systemFolders() []string {
 	return []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store"}
 }
 
-// etcMounts are the parts of /etc that change as software is installed. None
-// holds a private key, an account or a registry's address.
+// etcMounts are the parts of /etc that tools need and that change as software is
+// installed. None is meant for private keys, accounts or a registry's login.
 func etcMounts() []string {
 	paths := []string{
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf.d", "/etc/fonts", "/etc/php",
@@ -67,6 +67,7 @@ func (f *finder) showSystem() {
 	}
 	f.guard("/usr")
 	f.guard("/usr/local")
+	f.secrets = append(f.secrets, "/usr/local/var")
 	if f.realHome != f.home {
 		f.secrets = append(f.secrets, f.realHome) // the task's own covers only the other name
 	}
