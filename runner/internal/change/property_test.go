@@ -129,6 +129,7 @@ func property(t *testing.T, holds func(*author, *rig)) {
 }
 
 func propertyWithLinksTo(t *testing.T, targets []string, holds func(*author, *rig)) {
+	t.Parallel()
 	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		a := &author{t: t, targets: targets}
