@@ -36,6 +36,9 @@ func Inside() bool {
 
 // Ask runs the command line of a sandbox, and returns its exit code.
 func Ask(args []string, stdout, stderr io.Writer) int {
+	if len(args) > 2 && args[0] == trampolineRole {
+		return trampoline(args[1], args[2:])
+	}
 	op, ask, err := parse(args)
 	if errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprint(stdout, usage)
@@ -46,13 +49,17 @@ func Ask(args []string, stdout, stderr io.Writer) int {
 	}
 	code, err := call(op, ask, stdout, stderr)
 	if err != nil {
-		fmt.Fprintf(stderr, "agentgate: %v\n", err)
-		if remote, ok := errors.AsType[*wire.RemoteError](err); ok && remote.Hint != "" {
-			fmt.Fprintf(stderr, "hint: %s\n", remote.Hint)
-		}
+		printError(stderr, err)
 		return wire.ExitFailed
 	}
 	return code
+}
+
+func printError(w io.Writer, err error) {
+	fmt.Fprintf(w, "agentgate: %v\n", err)
+	if remote, ok := errors.AsType[*wire.RemoteError](err); ok && remote.Hint != "" {
+		fmt.Fprintf(w, "hint: %s\n", remote.Hint)
+	}
 }
 
 func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
@@ -93,7 +100,7 @@ func call(op wire.Op, ask wire.Ask, stdout, stderr io.Writer) (int, error) {
 	conn := wire.New(raw, wire.FromGuest)
 	defer conn.Close()
 	_ = conn.Begin(op, ask) // a call that is refused early has the reason waiting below
-	exit, err := conn.Output(stdout, stderr)
+	exit, err := conn.Output(stdout, stderr, nil)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the supervisor ended before it answered")
 	}

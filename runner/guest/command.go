@@ -7,16 +7,24 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
+	"agentgate/runner/internal/execgate"
 	"agentgate/runner/internal/wire"
+	"agentgate/store"
 )
 
 // A command is the one program that a guest starts.
-type command struct{ pid atomic.Int64 }
+type command struct {
+	gate *gate
+	pid  atomic.Int64
+}
 
 // run starts the command, carries its streams, and sends its exit code once no
 // process of the task is left.
@@ -25,19 +33,17 @@ func (c *command) run(conn *wire.Conn) error {
 	if err := conn.Receive(&start); err != nil {
 		return err
 	}
+	program, err := find(start)
+	if err != nil {
+		return err
+	}
 	streams, err := openStreams(start.Terminal)
 	if err != nil {
 		return err
 	}
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
-	pid, err := spawn(start, streams)
-	streams.closeTheirs()
-	if err != nil {
-		return err
-	}
-	c.pid.Store(int64(pid))
-	if err := conn.Send(wire.None{}); err != nil {
+	if err := c.start(conn, start, program, streams); err != nil {
 		return err
 	}
 	go streams.feed(conn)
@@ -46,39 +52,88 @@ func (c *command) run(conn *wire.Conn) error {
 		// A terminal's end is an error, and the supervisor's ends the guest.
 		copying.Go(func() { _, _ = io.Copy(conn.Writer(kind), from) })
 	}
-	code := reap(pid, children)
+	code := reap(int(c.pid.Load()), children)
 	copying.Wait()
+	c.gate.log.flush()
 	return conn.Send(wire.Exit{Code: code})
 }
 
-func spawn(start wire.Start, streams *streams) (pid int, err error) {
-	// The program is looked for from the command's folder, on the command's PATH.
+// find looks for the program from the command's folder, on the command's PATH.
+func find(start wire.Start) (string, error) {
 	if err := os.Chdir(string(start.Dir)); err != nil {
-		return 0, fmt.Errorf("the folder %s is not in the task's snapshot", start.Dir)
+		return "", fmt.Errorf("the folder %s is not in the task's snapshot", start.Dir)
 	}
 	for _, variable := range start.Env {
 		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
 			_ = os.Setenv("PATH", path) // fails only for a NUL, as the start then does
 		}
 	}
-	name := start.Command[0]
-	program, err := exec.LookPath(name)
+	program, err := exec.LookPath(start.Command[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return 0, fmt.Errorf("cannot run %s in the sandbox: %w", name, cause(err))
+		return "", cannotRun(start.Command[0], cause(err))
 	}
-	attr := &syscall.ProcAttr{Env: start.Env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal}}
+	return program, nil
+}
+
+// start starts the process, under the gate if there are rules, and says so.
+func (c *command) start(conn *wire.Conn, start wire.Start, program string, streams *streams) (err error) {
+	defer streams.closeTheirs()
+	args, gated := start.Command, start.Rules != nil && start.Rules.Frozen != nil
+	if gated {
+		program, args = start.Self[0], slices.Concat(start.Self, []string{trampolineRole, program}, args)
+	}
+	spawn := func() { err = c.spawn(program, args, start.Env, streams) }
+	if start.Rules == nil {
+		if spawn(); err != nil {
+			return err
+		}
+		return conn.Send(wire.Running{})
+	}
+	if err := c.gate.setRules(*start.Rules); err != nil {
+		return err
+	}
+	// The gate sends nothing before the supervisor has heard that the command runs.
+	c.gate.mu.Lock()
+	defer c.gate.mu.Unlock()
+	c.gate.output, c.gate.log.to = conn, conn
+	var running wire.Running
+	if unwatched := execgate.Watch(spawn, c.gate.handle); unwatched != nil && gated {
+		return fmt.Errorf("the policy has exec rules, and this sandbox cannot enforce them: %w", unwatched)
+	} else if unwatched != nil {
+		running.Unwatched = store.Text(unwatched.Error())
+		spawn()
+	}
+	if err != nil {
+		return err
+	}
+	err = conn.Send(running)
+	if !gated {
+		program, _ = filepath.Abs(program) // the folder was entered just now
+		c.gate.log.add(store.Launch{Time: time.Now(), Exec: store.Exec{Program: store.Text(program), Args: args, Dir: start.Dir}})
+	}
+	return err
+}
+
+func (c *command) spawn(program string, args, env []string, streams *streams) error {
+	attr := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: streams.terminal}}
 	for _, f := range streams.theirs {
 		attr.Files = append(attr.Files, f.Fd())
 	}
-	pid, err = syscall.ForkExec(program, start.Command, attr)
-	if errors.Is(err, syscall.ENOENT) {
-		return 0, fmt.Errorf("cannot run %s in the sandbox: its interpreter is not there", name)
-	} else if err != nil {
-		return 0, fmt.Errorf("cannot run %s in the sandbox: %w", name, err)
+	pid, err := syscall.ForkExec(program, args, attr)
+	if err != nil {
+		return cannotRun(args[0], err)
 	}
+	c.pid.Store(int64(pid))
 	// At the memory limit the kernel should pick the task, and not its guest.
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
-	return pid, nil
+	return nil
+}
+
+func cannotRun(name string, err error) error {
+	if _, statErr := exec.LookPath(name); errors.Is(err, syscall.ENOENT) && statErr == nil {
+		err = errors.New("its interpreter is not there")
+	}
+	return fmt.Errorf("cannot run %s in the sandbox: %w", name, err)
 }
 
 func cause(err error) error {

@@ -1,7 +1,7 @@
 // Package guest is agentgate inside a sandbox.
 //
 // [Main] is the sandbox's first process. It starts the task's command, owns its
-// terminal, reaps its children and reads its stage, all at the supervisor's
+// terminal, watches its execs, reaps its children and reads its stage, all at the supervisor's
 // word, over one multiplexed stream on its standard input and output. It shares
 // the task's user, so the supervisor takes what it says as a claim.
 //
@@ -57,6 +57,7 @@ func serve(project string) error {
 		return err
 	}
 	g := &guest{stage: stage.Local(project, wire.LowerDir, wire.UpperDir), session: session}
+	g.command.gate = &gate{dial: g.dial, held: map[int]*hold{}}
 	if err := g.listen(); err != nil {
 		return err
 	}
@@ -87,6 +88,8 @@ func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 		return g.command.run(conn)
 	case wire.OpKill:
 		return obey(conn, g.command.kill)
+	case wire.OpRules:
+		return obey(conn, g.command.gate.setRules)
 	case wire.OpTell:
 		return obey(conn, tell)
 	default:
@@ -124,7 +127,7 @@ func harden() error {
 // reserveThreads makes the runtime start its threads now. It keeps idle ones,
 // and would crash if it needed another once the task has used up the limit.
 func reserveThreads() {
-	const threads = 8
+	const threads = 10
 	var locked sync.WaitGroup
 	locked.Add(threads)
 	for range threads {

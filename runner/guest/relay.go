@@ -34,6 +34,7 @@ func (g *guest) listen() error {
 
 func (g *guest) relay(conn net.Conn) {
 	defer conn.Close()
+	g.command.gate.log.flush() // for the journal to tell things in order
 	stream, err := g.session.OpenStream()
 	if err != nil {
 		return
@@ -43,6 +44,14 @@ func (g *guest) relay(conn net.Conn) {
 		_, _ = io.Copy(stream, conn) // either side sees a failure as a hang-up
 	}()
 	_, _ = io.Copy(conn, stream)
+}
+
+func (g *guest) dial() (*wire.Conn, error) {
+	stream, err := g.session.OpenStream()
+	if err != nil {
+		return nil, err
+	}
+	return wire.OverStream(stream), nil
 }
 
 // tell leaves a line where the task can read it.

@@ -9,11 +9,11 @@ import (
 )
 
 // requestChange proposes a task's changes so far, and waits for the decision.
-func (s *supervisor) requestChange(ctx context.Context, r request) (int, error) {
+func (s *supervisor) requestChange(ctx context.Context, r request) (wire.Exit, error) {
 	t := r.task
 	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, env: t.env})
 	if err != nil {
-		return 0, err
+		return wire.Exit{}, err
 	}
 	for _, notice := range result.Notices {
 		r.say(notice)
@@ -25,21 +25,20 @@ func (s *supervisor) requestChange(ctx context.Context, r request) (int, error) 
 	if result.Proposal == nil {
 		r.say("there is nothing new to propose")
 		if forbidden >= 0 {
-			return wire.ExitDenied, nil
+			return wire.Exit{}, errRefused
 		}
-		return 0, nil
+		return wire.Exit{}, nil
 	}
 	p, err := s.awaitChange(ctx, t, *result.Proposal)
 	if err != nil {
-		return 0, err
+		return wire.Exit{}, err
 	}
 	r.say(news(p))
 	if p.State == store.Approved {
-		return 0, nil
-	} else if p.State == store.Denied {
-		t.denied("the operator's decision on " + store.Text(p.ID.String()))
+		return wire.Exit{}, nil
 	}
-	return wire.ExitDenied, nil
+	t.refused(p)
+	return wire.Exit{}, errRefused
 }
 
 // awaitChange waits for a change, or for whichever replaces it. A change stays

@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"agentgate/boundary/redact"
-	"agentgate/boundary/risk"
 	"agentgate/runner"
 	"agentgate/runner/internal/hostcommand"
 	"agentgate/runner/internal/wire"
@@ -15,20 +14,17 @@ import (
 )
 
 // requestCommand asks to run a host command, and runs it if that is approved.
-func (s *supervisor) requestCommand(ctx context.Context, r request) (int, error) {
+func (s *supervisor) requestCommand(ctx context.Context, r request) (exit wire.Exit, err error) {
 	if len(r.Command) == 0 {
-		return 0, runner.Invalid.Errorf("request needs a command")
+		return exit, runner.Invalid.Errorf("request needs a command")
 	}
-	judged := verdict(store.KindCommand, r.Command, r.Reason, r.task.policy.Command(r.Command))
-	p, err := s.pass(ctx, r, judged, func() (store.Request, error) { return s.freezeCommand(ctx, r) })
-	switch {
-	case errors.Is(err, errRefused):
-		return wire.ExitDenied, nil
-	case errors.Is(err, store.ErrNotFound):
+	ruling := r.task.rules().Command(r.Command)
+	p, err := s.pass(ctx, r, store.KindCommand, ruling, func() (store.Request, error) { return s.freezeCommand(ctx, r) })
+	if errors.Is(err, store.ErrNotFound) {
 		r.say(joinSentences(runner.AsError(err).Message, runner.AsError(err).Hint))
-		return wire.ExitNotFound, nil
-	case err != nil:
-		return 0, err
+		return wire.Exit{Code: wire.ExitNotFound}, nil
+	} else if err != nil {
+		return exit, err
 	}
 	if len(p.Command.Unseen) > 0 {
 		r.say("the command does not see staged work: " + listPaths(p.Command.Unseen, p.Command.UnseenMore))
@@ -36,11 +32,12 @@ func (s *supervisor) requestCommand(ctx context.Context, r request) (int, error)
 	if p.Decision.Withhold || p.Decision.Reason != "" {
 		r.say(news(p))
 	}
-	return s.runCommand(ctx, r, p)
+	exit.Code, err = s.runCommand(ctx, r, p)
+	return exit, err
 }
 
 func (s *supervisor) freezeCommand(ctx context.Context, r request) (store.Request, error) {
-	const named, titleBytes = 20, 200
+	const named = 20
 	t := r.task
 	command, err := hostcommand.Resolve(r.Command, string(r.Dir), string(t.setup.Project), t.env)
 	if err != nil {
@@ -52,11 +49,7 @@ func (s *supervisor) freezeCommand(ctx context.Context, r request) (store.Reques
 	}
 	command.Unseen = unseen[:min(len(unseen), named)]
 	command.UnseenMore = len(unseen) - len(command.Unseen)
-	frozen := store.Request{Kind: store.KindCommand, Title: shorten(r.Command.String(), titleBytes), Reason: r.Reason, Command: &command}
-	for _, found := range append(risk.OfCommand(r.Command), risk.OfText("the reason", string(r.Reason))...) {
-		frozen.Risks = append(frozen.Risks, store.Risk{Code: string(found.Code), Message: store.Text(found.Message)})
-	}
-	return frozen, nil
+	return store.Request{Command: &command}, nil
 }
 
 // stagedPaths lists a live task's undecided work. It only informs, so the task's
@@ -82,11 +75,7 @@ func (s *supervisor) stagedPaths(ctx context.Context, t *live) (paths []store.Te
 	return paths, err
 }
 
-func (s *supervisor) approveCommand(_ context.Context, p store.Proposal, from wire.From[runner.Approval], decision store.Decision) error {
-	a := from.Request
-	if len(a.Selection) > 0 || a.Commit || a.Branch != "" || a.Here {
-		return runner.Invalid.Errorf("%s is a command, which is approved whole and not committed", p.ID).WithHint("agentgate approve %s", p.ID)
-	}
+func (s *supervisor) approveCommand(p store.Proposal, a runner.Approval, decision store.Decision) error {
 	if err := hostcommand.Unchanged(*p.Command); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -44,18 +45,42 @@ func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval
 		return p, err
 	}
 	defer unlock()
-	if err := checkDigest(p, a.Digest); err != nil {
+	if err := cmp.Or(checkDigest(p, a.Digest), checkOptions(p, a)); err != nil {
 		return p, err
 	}
 	decision := store.Decision{Proposal: p.ID, State: store.Approved, Digest: p.Digest, Reason: a.Reason, Comments: a.Comments}
-	approve := s.approveCommand
-	if p.Kind == store.KindChange {
-		approve = s.approveChange
+	switch p.Kind {
+	case store.KindChange:
+		err = s.approveChange(ctx, p, from, decision)
+	case store.KindCommand:
+		err = s.approveCommand(p, a, decision)
+	case store.KindExec:
+		err = s.approveExec(ctx, p, a, decision)
 	}
-	if err := approve(ctx, p, from, decision); err != nil {
+	if err != nil {
 		return p, err
 	}
 	return s.announce(p)
+}
+
+// checkOptions refuses those that do not suit the kind of proposal.
+func checkOptions(p store.Proposal, a runner.Approval) error {
+	var why string
+	switch remembered := a.Scope != "" && a.Scope != store.ScopeOnce; {
+	case p.Kind != store.KindChange && (len(a.Selection) > 0 || a.Commit || a.Branch != "" || a.Here):
+		why = "is not a change, so it is approved whole and not committed"
+	case p.Kind != store.KindCommand && a.Withhold:
+		why = "is not a command, so it has no output to withhold"
+	case remembered && a.Scope != store.ScopeTask && a.Scope != store.ScopeProject:
+		why = "can be approved once, for its task or for its project"
+	case remembered && len(p.Grants) == 0:
+		why = "takes a decision every time, and no grant would allow it"
+	case a.For < 0 || a.For > 0 && !remembered:
+		why = "can be approved for a time only with a scope of task or project"
+	default:
+		return nil
+	}
+	return runner.Invalid.Errorf("%s %s", p.ID, why).WithHint("agentgate approve %s", p.ID)
 }
 
 func checkDigest(p store.Proposal, given string) error {

@@ -4,22 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"agentgate/boundary/policy"
+	"agentgate/boundary/risk"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
 
-// pass takes a request that blocks its asker down the one path: verdict,
-// journal, proposal, operator. It returns the proposal if that is approved, and
-// otherwise tells the asker why not. Freeze is called only if the operator is asked.
-func (s *supervisor) pass(ctx context.Context, r request, judged store.Judged, freeze func() (store.Request, error)) (store.Proposal, error) {
+// pass takes a command line that policy does not allow, and whose asker waits,
+// down the one path: verdict, journal, proposal, operator. It returns the
+// proposal if that is approved, and otherwise tells the asker why not. Freeze is
+// called only if the operator is asked, and gives the part that is the kind's own.
+func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, ruling policy.Ruling, freeze func() (store.Request, error)) (store.Proposal, error) {
 	t := r.task
+	judged := verdict(kind, r.Command, r.Reason, ruling)
 	if judged.Verdict == store.Deny {
 		if err := s.journal.Append(t.id, store.ByPolicy, judged); err != nil {
 			return store.Proposal{}, err
 		}
-		r.say(store.Text(fmt.Sprintf("denied by the rule %s; only the operator can change the policy", judged.Rule)))
+		s.remember(t, judged, "")
+		r.say(denial(judged))
 		t.denied(judged.Rule)
 		return store.Proposal{}, errRefused
 	}
@@ -27,23 +32,49 @@ func (s *supervisor) pass(ctx context.Context, r request, judged store.Judged, f
 	if err != nil {
 		return store.Proposal{}, err
 	}
-	proposed := s.proposal(t.id, frozen, judged.Rule, true)
+	proposed := s.proposal(t.id, describe(frozen, kind, r.Ask, ruling), judged.Rule, true)
 	if err := s.journal.Append(t.id, store.ByTask, judged, proposed); err != nil {
 		return store.Proposal{}, err
 	}
-	p, err := s.await(ctx, t, proposed.Proposal, frozen.Title)
+	if wait := t.rules().Expire(); wait > 0 {
+		defer time.AfterFunc(wait, func() { report(s.expire(t.id, proposed, wait)) }).Stop()
+	}
+	p, err := s.await(ctx, t, proposed.Proposal, proposed.Request.Title)
 	if err != nil {
 		// A yes that comes after the asker has gone must run nothing.
 		return p, errors.Join(err, s.withdraw(t.id, proposed.Proposal))
 	}
+	s.remember(t, judged, p.State)
 	if p.State != store.Approved {
 		r.say(news(p))
-		if p.State == store.Denied {
-			t.denied("the operator's decision on " + store.Text(p.ID.String()))
-		}
+		t.refused(p)
 		return p, errRefused
 	}
 	return p, nil
+}
+
+// describe adds what the previews of all command lines share.
+func describe(r store.Request, kind store.Kind, ask wire.Ask, ruling policy.Ruling) store.Request {
+	const titleBytes = 200
+	r.Kind, r.Title, r.Reason = kind, shorten(ask.Command.String(), titleBytes), ask.Reason
+	for _, part := range ruling.Parts {
+		r.Parts = append(r.Parts, store.Part{Text: store.Text(part.String()), Verdict: store.Verdict(part.Verdict), Rule: store.Text(part.Rule), Decided: part.Decided})
+	}
+	for _, found := range append(risk.OfCommand(ask.Command), risk.OfText("the reason", string(ask.Reason))...) {
+		r.Risks = append(r.Risks, store.Risk{Code: string(found.Code), Message: store.Text(found.Message)})
+	}
+	return r
+}
+
+func (s *supervisor) expire(task store.TaskID, p store.Proposed, after time.Duration) error {
+	defer s.decisions.lock(task)()
+	err := s.journal.Append(task, store.ByPolicy, store.Decision{
+		Proposal: p.Proposal, State: store.Expired, Digest: p.Digest, Reason: store.Text(fmt.Sprintf("nobody decided it within %s", after)),
+	})
+	if errors.Is(err, store.ErrRefused) {
+		return nil // the operator was first
+	}
+	return err
 }
 
 // errRefused stands for a no that the asker has been told of.
@@ -110,7 +141,14 @@ func cancellation(p store.Proposal, why store.Text) store.Decision {
 
 // denied halts a task whose policy stops it at the first denial.
 func (t *live) denied(by store.Text) {
-	if t.policy.StopOnDeny() {
+	if t.rules().StopOnDeny() {
 		t.halt(halt{store.Stopped, wire.ExitDenied, "on_deny is stop, and it was denied by " + by})
+	}
+}
+
+// refused is denied for a proposal that was not approved.
+func (t *live) refused(p store.Proposal) {
+	if p.State == store.Denied || p.State == store.Expired {
+		t.denied("the decision on " + store.Text(p.ID.String()))
 	}
 }

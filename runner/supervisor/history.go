@@ -34,7 +34,7 @@ func (s *supervisor) history(ctx context.Context, id store.TaskID) (*history, er
 	if h.policy, err = s.policyOf(ctx, task); err != nil {
 		return nil, err
 	}
-	return h, s.eachRecord(ctx, store.RecordQuery{Task: id, NoOutput: true}, h.add)
+	return h, s.eachRecord(ctx, store.RecordQuery{Task: id, NoOutput: true, NoExecs: true}, h.add)
 }
 
 func (s *supervisor) policyOf(ctx context.Context, task store.Task) (*policy.Policy, error) {
@@ -42,7 +42,11 @@ func (s *supervisor) policyOf(ctx context.Context, task store.Task) (*policy.Pol
 	if err != nil {
 		return nil, err
 	}
-	return policy.Thaw(frozen)
+	rules, err := policy.Thaw(frozen)
+	if err != nil {
+		return nil, err
+	}
+	return rules.For(policy.Task{ID: task.ID.String(), Name: task.Name, Command: task.Command, Project: string(task.Project)}), nil
 }
 
 func (s *supervisor) eachRecord(ctx context.Context, q store.RecordQuery, visit func(store.Record)) error {

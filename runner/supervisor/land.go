@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/change"
@@ -21,9 +22,7 @@ func (s *supervisor) tree(h *history, env []string, umask fs.FileMode) land.Tree
 
 func (s *supervisor) approveChange(ctx context.Context, p store.Proposal, from wire.From[runner.Approval], decision store.Decision) error {
 	a := from.Request
-	if a.Withhold {
-		return runner.Invalid.Errorf("%s is a change, which has no output to withhold", p.ID).WithHint("agentgate approve %s", p.ID)
-	} else if a.Commit && a.Branch != "" {
+	if a.Commit && a.Branch != "" {
 		return runner.Invalid.Errorf("a change is committed here or on a new branch, not both").WithHint("give one of --commit and --branch")
 	}
 	h, err := s.history(ctx, p.Task)
@@ -43,7 +42,7 @@ func (s *supervisor) approveChange(ctx context.Context, p store.Proposal, from w
 	if err := s.journal.Append(p.Task, s.operator, decision); err != nil {
 		return err
 	}
-	return s.land(tree.Apply, p.ID, landing)
+	return explainConflict(s.land(tree.Apply, p.ID, landing), p)
 }
 
 func (s *supervisor) planLanding(ctx context.Context, tree land.Tree, p store.Proposal, selection store.Selection, a runner.Approval) (landing store.Landing, err error) {
@@ -71,10 +70,10 @@ func (s *supervisor) planLanding(ctx context.Context, tree land.Tree, p store.Pr
 }
 
 func explainConflict(err error, p store.Proposal) error {
-	e := runner.AsError(err)
-	if e.Code != runner.Conflict {
+	if err == nil || !strings.HasPrefix(err.Error(), "conflicts with") {
 		return err
 	}
+	e := runner.AsError(err)
 	e.Message = store.Text(p.ID.String()) + " " + e.Message
 	switch {
 	case p.State != store.Pending:
@@ -110,7 +109,7 @@ func (s *supervisor) undo(ctx context.Context, from wire.From[store.ProposalID])
 		return p, err
 	}
 	if err := s.land(tree.Apply, p.ID, landing); err != nil {
-		return p, err
+		return p, explainConflict(err, p)
 	}
 	return s.announce(p)
 }

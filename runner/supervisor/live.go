@@ -41,18 +41,26 @@ type live struct {
 
 	freezer freezer
 	quota   quota
+	judge   judge
+	// pushing keeps older rules from overtaking newer ones on their way to the guest.
+	pushing sync.Mutex
 }
 
 func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t := &live{id: id, plan: p, start: start, launched: make(chan struct{}), done: make(chan struct{}), feed: feed.New(start.Terminal)}
+	t.judge.rules, t.judge.room = p.policy, p.policy.Limits().Output
+	t.judge.used, t.judge.approvals = map[string]bool{}, map[string]approvedExec{}
 	t.running, t.exited = context.WithCancel(context.Background())
 	t.halted, t.halt = context.WithCancelCause(context.Background())
-	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) {
-		if err := s.journal.Append(id, store.ByTask, output); err != nil {
-			t.halt(halt{store.Failed, exitKilled, store.Text(fmt.Sprintf("its output could not be recorded: %v", err))})
-		}
-	})
+	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) { t.record(s.journal, output) })
 	return t
+}
+
+// record journals what the task did, or else ends the task.
+func (t *live) record(journal *store.Journal, event store.Event) {
+	if err := journal.Append(t.id, store.ByTask, event); err != nil {
+		t.halt(halt{store.Failed, exitKilled, store.Text(fmt.Sprintf("what it did could not be recorded: %v", err))})
+	}
 }
 
 func (t *live) launch(ctx context.Context) (err error) {
@@ -60,7 +68,6 @@ func (t *live) launch(ctx context.Context) (err error) {
 	if t.sandbox, err = t.engine.Start(ctx, t.box); err != nil {
 		return err
 	}
-	t.notices = append(t.notices, t.sandbox.Warnings...)
 	for _, line := range t.news {
 		if err := t.sandbox.Tell(ctx, line); err != nil {
 			return err
@@ -70,6 +77,7 @@ func (t *live) launch(ctx context.Context) (err error) {
 		return err
 	}
 	t.streams, err = t.sandbox.Run(t.running, t.start)
+	t.notices = append(t.notices, t.sandbox.Warnings...)
 	return err
 }
 
@@ -118,7 +126,7 @@ func (s *supervisor) supervise(t *live) {
 	t.workers.Go(func() { s.acceptRequests(t) })
 	t.workers.Go(func() { s.watchTask(t) })
 	t.workers.Go(t.obeyHalt)
-	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr})
+	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr}, func(batch []store.Launch) { s.recordLaunches(t, batch) })
 	t.exited()
 	t.workers.Wait()
 	t.freezer.retire(t.sandbox)

@@ -44,6 +44,15 @@ func news(p store.Proposal) store.Text {
 	return store.Text(text.String())
 }
 
+// denial tells a task which rule denied it, and how to ask.
+func denial(judged store.Judged) store.Text {
+	ask := "only the operator can change the policy"
+	if judged.Kind == store.KindExec {
+		ask = "to have it run outside the sandbox, ask with `agentgate request --reason TEXT -- COMMAND`"
+	}
+	return store.Text(fmt.Sprintf("%s is denied by the rule %s; %s", shorten(judged.Subject.String(), 100), judged.Rule, ask))
+}
+
 // leftOut names the parts of a change that its selection does not hold.
 func leftOut(p store.Proposal) (parts []string) {
 	if len(p.Decision.Selection) == 0 {

@@ -98,6 +98,10 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 	if p.engine, err = s.engines.Connect(ctx, endpoint); err != nil {
 		return nil, err
 	}
+	if p.box.Confinement, err = p.engine.Confine(ctx, rules.Profiles(), rules.Limits(), string(s.home)); err != nil {
+		return nil, err
+	}
+	p.notices = append(p.notices, p.box.Confinement.Notices...)
 	p.box.Image, err = p.engine.Image(ctx, string(setup.Image))
 	return p, err
 }
@@ -135,7 +139,7 @@ func (p *plan) command(more ...string) (wire.Start, error) {
 func (p *plan) record(start wire.Start) store.Started {
 	started := store.Started{
 		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint),
-		User: sandbox.TaskUser().String(), Locks: sandbox.Locks(),
+		User: sandbox.TaskUser().String(), Locks: p.box.Locks(),
 	}
 	for _, mount := range p.box.View.Mounts {
 		started.Mounts = append(started.Mounts, store.Text(mount.Source))

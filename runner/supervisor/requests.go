@@ -2,8 +2,7 @@ package supervisor
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
+	"errors"
 	"time"
 
 	"agentgate/runner"
@@ -30,8 +29,9 @@ func (r request) say(line store.Text) {
 // are all that a sandbox can reach, and none of them decides anything.
 func (s *supervisor) acceptRequests(t *live) {
 	routes := map[wire.Op]handler{
-		wire.OpRequest: s.serveRequest(t, s.requestCommand),
-		wire.OpPropose: s.serveRequest(t, s.requestChange),
+		wire.OpRequest: serveRequest(t, s.metered(s.requestCommand)),
+		wire.OpPropose: serveRequest(t, s.metered(s.requestChange)),
+		wire.OpExec:    serveRequest(t, s.requestExec),
 	}
 	// Calls that are never finished must not take memory without bound.
 	slots := make(chan struct{}, t.policy.Limits().Pending+8)
@@ -55,59 +55,37 @@ func (s *supervisor) acceptRequests(t *live) {
 	}
 }
 
-func (s *supervisor) serveRequest(t *live, do func(context.Context, request) (code int, err error)) handler {
+// A requester serves one kind of request, and returns the asking program's exit.
+type requester func(context.Context, request) (wire.Exit, error)
+
+func serveRequest(t *live, do requester) handler {
 	return converse(func(ctx context.Context, ask wire.Ask, conn *wire.Conn) error {
 		if len(ask.Reason) > longestReason {
 			return runner.Invalid.Errorf("a reason or message may have %d bytes, and this has %d", longestReason, len(ask.Reason)).WithHint("shorten it")
 		}
+		exit, err := do(untilHangUp(ctx, conn), request{ask, t, conn})
+		if errors.Is(err, errRefused) {
+			exit.Code = wire.ExitDenied
+		} else if err != nil {
+			return err
+		}
+		return conn.Send(exit)
+	})
+}
+
+// metered counts a request against its task's quota.
+func (s *supervisor) metered(do requester) requester {
+	return func(ctx context.Context, r request) (wire.Exit, error) {
+		t := r.task
 		leave, err := t.quota.enter(t.policy.Limits().Pending, t.policy.Limits().RequestsPerMinute, time.Now())
 		if err != nil {
 			t.quota.noted.Do(func() {
 				report(s.journal.Append(t.id, store.BySupervisor, store.Notice{Text: store.Text(err.Error())}))
 			})
-			return err
+			return wire.Exit{}, err
 		}
 		defer leave()
 		t.recorder.Flush()
-		code, err := do(untilHangUp(ctx, conn), request{ask, t, conn})
-		if err != nil {
-			return err
-		}
-		return conn.Send(wire.Exit{Code: code})
-	})
-}
-
-// A quota keeps one task from flooding the operator or the journal.
-type quota struct {
-	// waiting counts the requests that wait for the operator.
-	waiting atomic.Int64
-	// noted lets only the first refusal into the journal.
-	noted sync.Once
-
-	mu     sync.Mutex
-	open   int64
-	recent []time.Time
-}
-
-func (q *quota) enter(atOnce, perMinute int64, now time.Time) (leave func(), err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for len(q.recent) > 0 && now.Sub(q.recent[0]) >= time.Minute {
-		q.recent = q.recent[1:]
+		return do(ctx, r)
 	}
-	if q.open >= atOnce {
-		return nil, runner.Failed.Errorf("the task already has %d requests open, which is its limit", q.open).
-			WithHint("wait for a decision; limits.pending in the policy raises the limit")
-	}
-	if int64(len(q.recent)) >= perMinute {
-		return nil, runner.Failed.Errorf("the task has made %d requests in a minute, which is its limit", perMinute).
-			WithHint("wait a while; limits.requests_per_minute in the policy raises the limit")
-	}
-	q.open++
-	q.recent = append(q.recent, now)
-	return func() {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		q.open--
-	}, nil
 }

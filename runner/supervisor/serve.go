@@ -44,6 +44,12 @@ func (s *supervisor) routes() map[wire.Op]handler {
 		wire.OpDeny:    answer(s.deny),
 		wire.OpUndo:    answer(s.undo),
 
+		wire.OpGrants: answer(func(context.Context, wire.None) ([]runner.Grant, error) { return s.standingGrants(), nil }),
+		wire.OpRevoke: obey(s.revoke),
+		wire.OpTighten: answer(func(ctx context.Context, t runner.Tightening) (store.Task, error) {
+			return s.tighten(ctx, s.operator, t)
+		}),
+
 		wire.OpTrustOf: answer(s.trustOf),
 		wire.OpTrust:   obey(s.trust),
 		wire.OpStatus:  answer(s.status),

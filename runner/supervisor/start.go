@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/wire"
@@ -120,11 +121,19 @@ func (s *supervisor) reopenStage(ctx context.Context, p *plan, id store.TaskID, 
 // admit records a sandbox that is about to start. From here on the task is
 // live, and only [supervisor.end] ends it.
 func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*live, error) {
-	start, err := p.command("AGENTGATE_TASK=" + id.String())
+	skills, err := p.showSkills()
 	if err != nil {
 		return nil, err
 	}
+	start, err := p.command(append(skills, "AGENTGATE_TASK="+id.String())...)
+	if err != nil {
+		return nil, err
+	}
+	start.Rules = p.guestRules(p.policy)
 	events = append(events, p.record(start))
+	if !p.policy.GatesExec() {
+		events = append(events, verdict(store.KindExec, start.Command, "", p.policy.Exec(start.Command[:1])))
+	}
 	for _, notice := range p.notices {
 		events = append(events, store.Notice{Text: store.Text(notice)})
 	}
@@ -153,17 +162,20 @@ func (s *supervisor) launch(ctx context.Context, t *live) error {
 	if err == nil {
 		return nil
 	}
+	state := store.Failed
 	if remote, ok := errors.AsType[*wire.RemoteError](err); ok {
 		hint := "check the name; a program outside the usual toolchains needs its folder under `mounts` in agentgate.yaml"
-		if t.setup.Image != "" {
+		if !strings.HasPrefix(string(remote.Message), "cannot run") {
+			hint = "`agentgate policy check` shows the policy's rules, and `agentgate policy explain` what they do"
+		} else if t.setup.Image != "" {
 			hint = fmt.Sprintf("check that the image %s has it", t.setup.Image)
 		}
 		err = runner.NotStarted.Errorf("%s", remote.Message).WithHint("%s", hint)
 	} else if ctx.Err() != nil {
-		err = runner.NotStarted.Errorf("its start was called off")
+		state, err = store.Stopped, runner.NotStarted.Errorf("its start was called off")
 	}
 	err = notStarted(err)
-	s.end(t, ending{Ended: store.Ended{State: store.Failed, ExitCode: wire.ExitFailed, Cause: store.Text(err.Error())}})
+	s.end(t, ending{Ended: store.Ended{State: state, ExitCode: wire.ExitFailed, Cause: store.Text(err.Error())}})
 	return err
 }
 

@@ -50,6 +50,9 @@ type supervisor struct {
 	// mend wakes the loop that collects the stages of interrupted tasks.
 	mend chan struct{}
 
+	granting sync.Mutex
+	grants   []runner.Grant
+
 	mu       sync.Mutex
 	live     map[store.TaskID]*live
 	checking map[checkKey]int
@@ -141,6 +144,9 @@ func open(life context.Context, home runner.Home) (*supervisor, error) {
 	}
 	if s.snapshots, err = snapshot.Open(filepath.Join(string(home), "snapshots")); err == nil {
 		s.board, err = newBoard(life, journal)
+	}
+	if err == nil {
+		err = s.changeGrants(life, nil)
 	}
 	if err != nil {
 		journal.Close()

@@ -44,7 +44,7 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	var exit wire.Exit
 	if err == nil {
 		_ = streams.SendFrame(wire.Frame{Kind: wire.Stdin}) // a failure shows in the output's
-		exit, err = streams.Output(output, output)
+		exit, err = streams.Output(output, output, nil)
 	}
 	if reason, halted := errors.AsType[halt](context.Cause(running)); halted {
 		return store.Ended(reason), nil

@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -38,11 +37,22 @@ func (s *supervisor) readPolicy(ctx context.Context, spec runner.Spec, root stri
 	if source.Name != "" {
 		about.Source = store.Text(source.Name)
 	}
-	for _, line := range rules.Summary() {
-		about.Summary = append(about.Summary, store.Text(line))
-	}
-	about.Digest, _, err = s.journal.Put(bytes.NewReader(rules.Freeze()))
+	about, err = s.storePolicy(about, rules)
 	return rules, about, err
+}
+
+// storePolicy keeps a policy whole in the journal, and fills in its digest and summary.
+func (s *supervisor) storePolicy(about store.Policy, rules *policy.Policy) (_ store.Policy, err error) {
+	about.Summary = texts(rules.Summary())
+	about.Digest, err = s.keep(rules.Freeze())
+	return about, err
+}
+
+func texts(lines []string) (converted []store.Text) {
+	for _, line := range lines {
+		converted = append(converted, store.Text(line))
+	}
+	return converted
 }
 
 func invalidPolicy(err error) error {
@@ -110,10 +120,9 @@ func (s *supervisor) trust(ctx context.Context, seen runner.Trust) error {
 		return runner.Stale.Errorf("the policy of %s changed while you read it", seen.Project).WithHint("run `agentgate policy trust` again")
 	case now.Trusted:
 		return nil
-	case !now.Digest.IsZero():
-		if _, _, err := s.journal.Put(bytes.NewReader([]byte(now.Text))); err != nil {
-			return err
-		}
+	}
+	if _, err := s.keep([]byte(now.Text)); err != nil {
+		return err
 	}
 	return s.journal.Append(0, s.operator, store.Trusted{Project: now.Project, Digest: now.Digest})
 }

@@ -12,15 +12,25 @@ import (
 // Run starts the sandbox's command. The connection then carries its streams, as
 // [wire.OpStart] describes. A [*wire.RemoteError] says why it cannot be run.
 func (b *Sandbox) Run(ctx context.Context, start wire.Start) (*wire.Conn, error) {
+	start.Self = b.self
 	conn, err := b.call(ctx, wire.OpStart, start)
 	if err != nil {
 		return nil, err
 	}
-	if err := conn.Receive(&wire.None{}); err != nil {
+	var running wire.Running
+	if err := conn.Receive(&running); err != nil {
 		conn.Close()
 		return nil, err
 	}
+	if running.Unwatched != "" {
+		b.Warnings = append(b.Warnings, "the programs that this task starts are not recorded: "+string(running.Unwatched))
+	}
 	return conn, nil
+}
+
+// SetRules replaces the rules that the guest judges execs by.
+func (b *Sandbox) SetRules(ctx context.Context, rules wire.Rules) error {
+	return b.order(ctx, wire.OpRules, rules)
 }
 
 // Signal signals the command's process group.

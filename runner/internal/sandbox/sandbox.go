@@ -17,17 +17,17 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/hashicorp/yamux"
 
-	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
 )
 
 // A Sandbox is a container with a guest in it.
 type Sandbox struct {
-	// Warnings are the engine's words on limits that it cannot enforce.
+	// Warnings say what this machine cannot enforce.
 	Warnings []string
 
 	engine       *Engine
 	name, volume string
+	self         []string
 	link         *link
 	session      *yamux.Session
 	removal      func() error
@@ -45,7 +45,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	}
 	e.mu.Lock()
 	e.count++
-	b := &Sandbox{engine: e, volume: spec.volume()}
+	b := &Sandbox{engine: e, volume: spec.volume(), self: program.command(spec.Image)}
 	b.name = fmt.Sprintf("agentgate-%s-%s-%d", spec.Name, strings.ToLower(e.pool.life[:8]), e.count)
 	e.open[b.name] = true
 	e.mu.Unlock()
@@ -64,7 +64,9 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 func (b *Sandbox) start(ctx context.Context, spec Spec, p program) error {
 	api := b.engine.api
 	labels := map[string]string{ownerLabel: b.engine.pool.owner, nameLabel: b.name}
-	created, err := api.ContainerCreate(ctx, spec.config(p, labels), spec.hostConfig(p, labels), nil, nil, b.name)
+	host := spec.hostConfig(p, labels)
+	spec.Confinement.apply(host)
+	created, err := api.ContainerCreate(ctx, spec.config(p, labels), host, nil, nil, b.name)
 	if err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (e *Engine) Collector(ctx context.Context, name, project string, layers Lay
 		return nil, err
 	}
 	image.Host = false // none of the host's libraries are shown
-	return e.Start(ctx, Spec{Name: name + "-collector", Image: image, Project: project, Layers: layers, View: toolchain.View{}})
+	return e.Start(ctx, Spec{Name: name + "-collector", Image: image, Project: project, Layers: layers})
 }
 
 // Freeze pauses or thaws every process in the sandbox.

@@ -24,19 +24,21 @@ type Spec struct {
 	Name  string
 	Image Image
 	// Project is where the stage is shown.
-	Project string
-	Layers  Layers
-	View    toolchain.View
-	Limits  store.Limits
+	Project     string
+	Layers      Layers
+	View        toolchain.View
+	Limits      store.Limits
+	Confinement Confinement
 }
 
-// Locks names what every sandbox enforces, for the journal.
-func Locks() []string {
-	return []string{"no-network", "read-only-root", "read-only-mounts", "no-capabilities", "no-new-privileges", "not-root"}
+// Locks names what the sandbox enforces, for the journal.
+func (s Spec) Locks() []string {
+	always := []string{"no-network", "read-only-root", "read-only-mounts", "no-capabilities", "no-new-privileges", "not-root"}
+	return append(always, s.Confinement.locks...)
 }
 
 // guestThreads are added to the limit on processes, which counts threads.
-const guestThreads = 16
+const guestThreads = 18
 
 // Env returns the environment of a sandbox's command: the image's, the view's
 // and then more, of which the last to name a variable wins.

@@ -1,9 +1,12 @@
 package wire
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
+
+	"agentgate/store"
 )
 
 // Writer returns a writer that sends frames of this kind.
@@ -70,8 +73,9 @@ func (r *dataReader) next() ([]byte, error) {
 	return frame.Body, nil
 }
 
-// Output passes on a command's output until its [Exit].
-func (c *Conn) Output(stdout, stderr io.Writer) (Exit, error) {
+// Output passes on a command's output until its [Exit]. Only a command whose
+// execs are watched needs launched.
+func (c *Conn) Output(stdout, stderr io.Writer, launched func([]store.Launch)) (Exit, error) {
 	for {
 		frame, err := c.Next()
 		switch {
@@ -80,6 +84,11 @@ func (c *Conn) Output(stdout, stderr io.Writer) (Exit, error) {
 			_, err = stdout.Write(frame.Body)
 		case frame.Kind == Stderr:
 			_, err = stderr.Write(frame.Body)
+		case frame.Kind == Launches && launched != nil:
+			var batch []store.Launch
+			if err = json.Unmarshal(frame.Body, &batch); err == nil {
+				launched(batch)
+			}
 		default:
 			var exit Exit
 			err := frame.Decode(&exit)

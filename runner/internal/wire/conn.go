@@ -21,11 +21,12 @@ import (
 // A Kind says what a frame holds.
 type Kind byte
 
-// The kinds of frame. The first two hold JSON, and the others raw bytes.
+// The kinds of frame. The first three hold JSON, and the others raw bytes.
 const (
 	Value Kind = iota + 1
 	Failure
-	Stdin // an empty one is the end of input
+	Launches // a batch of programs that started
+	Stdin    // an empty one is the end of input
 	Stdout
 	Stderr
 	Data // of a file; an empty one is its end
@@ -140,6 +141,9 @@ func (c *Conn) Receive(v any) error {
 
 // Send sends v as a Value frame.
 func (c *Conn) Send(v any) error { return c.sendJSON(Value, v) }
+
+// SendLaunches sends a Launches frame.
+func (c *Conn) SendLaunches(batch []store.Launch) error { return c.sendJSON(Launches, batch) }
 
 // Fail sends a Failure frame.
 func (c *Conn) Fail(e RemoteError) error { return c.sendJSON(Failure, e) }

@@ -21,17 +21,21 @@ const (
 	// LowerDir and UpperDir show the stage's two layers, read-only.
 	LowerDir = "/.agentgate/lower"
 	UpperDir = "/.agentgate/upper"
+	// SkillsDir holds a folder for each of the policy's skills.
+	SkillsDir = "/.agentgate/skills"
 	// NoticesFile gains a line for each thing that the task is told.
 	NoticesFile = "/dev/shm/agentgate-notices"
 )
 
 // Calls from the supervisor to a guest.
 const (
-	// OpStart takes a [Start] and answers once the command runs. Its streams and
-	// [Control] follow, and last an [Exit].
+	// OpStart takes a [Start] and answers with [Running]. The command's streams,
+	// launches and [Control] follow, and last an [Exit].
 	OpStart Op = "start"
 	// OpKill takes a [Kill].
 	OpKill Op = "kill"
+	// OpRules takes new [Rules].
+	OpRules Op = "rules"
 	// OpTell takes a line for the task.
 	OpTell Op = "tell"
 	// OpScan answers with lists of items, and last an empty one.
@@ -47,6 +51,8 @@ const (
 const (
 	OpRequest Op = "request"
 	OpPropose Op = "propose"
+	// OpExec is the guest's own, for a process that it holds. Code 0 lets that go on.
+	OpExec Op = "exec"
 )
 
 // Exit codes inside a sandbox, as a shell has them.
@@ -62,11 +68,32 @@ type Start struct {
 	Env      store.Words `json:"env"`
 	Dir      store.Text  `json:"dir"`
 	Terminal store.Size  `json:"terminal,omitzero"`
+	// Rules is nil if execs are not to be watched.
+	Rules *Rules `json:"rules,omitempty"`
+	// Self starts this program in the sandbox.
+	Self []string `json:"self"`
+}
+
+// Rules let a guest judge execs.
+type Rules struct {
+	// Frozen is the policy. It is nil if that allows every exec.
+	Frozen  []byte     `json:"frozen,omitempty"`
+	Project store.Text `json:"project"`
+	// ReadOnly are the folders whose programs the task cannot have supplied.
+	ReadOnly store.Words `json:"read_only"`
+}
+
+// Running says that a command has started.
+type Running struct {
+	// Unwatched says why its execs cannot be watched.
+	Unwatched store.Text `json:"unwatched,omitempty"`
 }
 
 // An Exit ends a command's output.
 type Exit struct {
 	Code int `json:"code"`
+	// Rule is what lets an exec go on.
+	Rule store.Text `json:"rule,omitempty"`
 }
 
 // A Kill signals the command's process group or, with All, every process.
@@ -80,6 +107,9 @@ type Ask struct {
 	Command store.Words `json:"command,omitempty"`
 	Dir     store.Text  `json:"dir,omitempty"`
 	Reason  store.Text  `json:"reason,omitempty"`
+	// Program is an exec's file. Lineage names its process, and then the ancestors of that.
+	Program store.Text `json:"program,omitempty"`
+	Lineage []string   `json:"lineage,omitempty"`
 }
 
 // MuxConfig suits a stream whose other end may be frozen for any time.

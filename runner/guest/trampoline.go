@@ -1,0 +1,24 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"agentgate/runner/internal/wire"
+)
+
+// trampolineRole makes this program execute another. The guest starts a command
+// through it when rules apply, so that the command's own exec is held and judged
+// like any later one, by a process that signals and keys can reach.
+const trampolineRole = "__exec"
+
+func trampoline(program string, args []string) int {
+	err := syscall.Exec(program, args, os.Environ())
+	if errors.Is(err, syscall.EPERM) {
+		return wire.ExitDenied // the gate has said why
+	}
+	fmt.Fprintf(os.Stderr, "agentgate: %v\n", cannotRun(args[0], err))
+	return wire.ExitFailed
+}

@@ -1,0 +1,75 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"agentgate/store"
+)
+
+type tape struct{ bytes.Buffer }
+
+func (*tape) Close() error { return nil }
+
+func TestDataArrivesWhole(t *testing.T) {
+	want := bytes.Repeat([]byte("\x00\xffabc"), 100_000)
+	conn := New(&tape{}, FromGuest)
+	if err := conn.SendData(bytes.NewReader(want)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := io.ReadAll(conn.Data()); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("got %d bytes and %v, want %d bytes", len(got), err, len(want))
+	}
+}
+
+func TestCutDataIsAnError(t *testing.T) {
+	whole := &tape{}
+	if err := New(whole, FromGuest).SendData(strings.NewReader("content")); err != nil {
+		t.Fatal(err)
+	}
+	for size := range whole.Len() {
+		cut := &tape{*bytes.NewBuffer(whole.Bytes()[:size])}
+		if _, err := io.ReadAll(New(cut, FromGuest).Data()); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("cut at %d: got %v", size, err)
+		}
+	}
+}
+
+func TestLargeFrameIsRefusedUnread(t *testing.T) {
+	stream := &tape{*bytes.NewBufferString("\x01\xff\xff\xff\xff")}
+	if _, err := New(stream, FromGuest).Next(); err == nil || !strings.Contains(err.Error(), "past the limit") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestFailureReachesTheCaller(t *testing.T) {
+	conn := New(&tape{}, FromGuest)
+	sent := RemoteError{Code: "stale", Message: "caf\xe9", Hint: "again"}
+	if err := conn.Fail(sent); err != nil {
+		t.Fatal(err)
+	}
+	if got, ok := errors.AsType[*RemoteError](conn.Receive(&None{})); !ok || *got != sent {
+		t.Fatalf("got %+v", got)
+	}
+}
+
+// A guest's bytes may be anything. They end in an exit or an error, and yield
+// no more output than came in.
+func FuzzOutput(f *testing.F) {
+	seed := &tape{}
+	conn := New(seed, FromGuest)
+	if err := errors.Join(conn.SendFrame(Frame{Stdout, []byte("out")}), conn.SendLaunches([]store.Launch{{}}), conn.Send(Exit{Code: 3})); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var out bytes.Buffer
+		_, err := New(&tape{*bytes.NewBuffer(data)}, 1<<16).Output(&out, &out, func([]store.Launch) {})
+		if errors.Is(err, io.EOF) || out.Len() > len(data) {
+			t.Fatalf("got %d bytes from %d, and %v", out.Len(), len(data), err)
+		}
+	})
+}
