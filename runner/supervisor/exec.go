@@ -54,7 +54,7 @@ func approvedBy(id store.ProposalID) wire.Exit {
 // not used before. Repeats come in the guest's batches.
 func (s *supervisor) recordFirstUse(t *live, args []string, ruling policy.Ruling) error {
 	judged := verdict(store.KindExec, args, "", ruling)
-	s.remember(t, judged, "")
+	t.remember(judged, "")
 	j := &t.judge
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -123,4 +123,5 @@ func (s *supervisor) recordLaunches(t *live, batch []store.Launch) {
 	if !full {
 		t.record(s.journal, record)
 	}
+	t.lookout.launched(batch)
 }

@@ -23,7 +23,7 @@ func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, rulin
 		if err := s.journal.Append(t.id, store.ByPolicy, judged); err != nil {
 			return store.Proposal{}, err
 		}
-		s.remember(t, judged, "")
+		t.remember(judged, "")
 		r.say(denial(judged))
 		t.denied(judged.Rule)
 		return store.Proposal{}, errRefused
@@ -44,7 +44,7 @@ func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, rulin
 		// A yes that comes after the asker has gone must run nothing.
 		return p, errors.Join(err, s.withdraw(t.id, proposed.Proposal))
 	}
-	s.remember(t, judged, p.State)
+	t.remember(judged, p.State)
 	if p.State != store.Approved {
 		r.say(news(p))
 		t.refused(p)

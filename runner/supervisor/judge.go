@@ -45,8 +45,9 @@ func (p *plan) readOnly() []string {
 }
 
 // remember adds a request to the history that Rego rules see.
-func (s *supervisor) remember(t *live, judged store.Judged, decision store.ProposalState) {
+func (t *live) remember(judged store.Judged, decision store.ProposalState) {
 	const kept = 200
+	t.lookout.judged(judged, decision)
 	event := policy.Event{
 		Time: time.Now(), Kind: string(judged.Kind), Subject: judged.Subject,
 		Verdict: policy.Verdict(judged.Verdict), Decision: string(decision),

@@ -111,6 +111,13 @@ func (s *supervisor) undo(ctx context.Context, from wire.From[store.ProposalID])
 	if err := s.land(tree.Apply, p.ID, landing); err != nil {
 		return p, explainConflict(err, p)
 	}
+	if _, pending := s.board.pendingChange(p.Task); pending {
+		// The task's pending change is relative to what was just taken back.
+		s.activity.spawn(func() {
+			_, err := s.offerTask(s.life, p.Task, offer{by: s.operator, env: from.Env})
+			report(err)
+		})
+	}
 	return s.announce(p)
 }
 

@@ -107,6 +107,7 @@ func (s *supervisor) watchTask(t *live) {
 		case <-time.After(500 * time.Millisecond):
 			t.sandbox.Sample(t.running, func(usage runner.Usage) {
 				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
+				t.lookout.used(usage)
 				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
 			})
 		}

@@ -42,6 +42,7 @@ type live struct {
 	freezer freezer
 	quota   quota
 	judge   judge
+	lookout lookout
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
 }
@@ -125,6 +126,7 @@ func (s *supervisor) retire(t *live) {
 func (s *supervisor) supervise(t *live) {
 	t.workers.Go(func() { s.acceptRequests(t) })
 	t.workers.Go(func() { s.watchTask(t) })
+	t.workers.Go(func() { s.watchAnomalies(t) })
 	t.workers.Go(t.obeyHalt)
 	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr}, func(batch []store.Launch) { s.recordLaunches(t, batch) })
 	t.exited()

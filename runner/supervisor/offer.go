@@ -88,6 +88,9 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 		result.Proposal = &old
 		return result, nil
 	}
+	if t := s.liveTask(id); t != nil {
+		t.lookout.changed(frozen.Change)
+	}
 	if result.Proposal, err = s.recordOffer(ctx, id, o.by, frozen, result.Notices); result.Proposal != nil {
 		s.checkUnasked(h, *result.Proposal, o.env)
 	}
