@@ -88,6 +88,7 @@ func TestManualHasEveryJSONField(t *testing.T) {
 		"Report":      reflect.TypeFor[store.Report](),
 		"Explanation": reflect.TypeFor[explanation](),
 		"Grant":       reflect.TypeFor[runner.Grant](),
+		"Shift":       reflect.TypeFor[shift](),
 		"Status":      reflect.TypeFor[runner.Status](),
 	} {
 		var fields []string
