@@ -20,8 +20,6 @@ import (
 	"agentgate/store"
 	"agentgate/tui/internal/console/attached"
 	"agentgate/tui/internal/console/attention"
-	"agentgate/tui/internal/console/board"
-	"agentgate/tui/internal/console/guard"
 	"agentgate/tui/internal/console/live"
 	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/console/settings"
@@ -38,6 +36,8 @@ type Options struct {
 	Settings string
 	Env      []string
 	In, Out  *os.File
+	// Menu makes [Attach] begin as if the prefix key had just been pressed.
+	Menu bool
 }
 
 // Run shows the console until the operator leaves.
@@ -63,6 +63,9 @@ func Attach(ctx context.Context, o Options, id store.TaskID) (ended *store.Task,
 	var over *attached.Over
 	err = show(ctx, o, o.Client, func(r *root) {
 		joined, over = r.attach(task), &r.over
+		if o.Menu {
+			joined.OpenMenu()
+		}
 	})
 	if err != nil {
 		return nil, err
@@ -97,14 +100,14 @@ func show(ctx context.Context, o Options, reader store.Reader, begin func(*root)
 	defer cancel()
 
 	shared := screen.Shared{
-		Ctx: ctx, Reader: reader, Client: o.Client, Board: new(board.Board), Env: o.Env, Now: time.Now,
-		Theme: themeFor(terminal, chosen.Theme), Keys: chosen.Keys, Guard: guard.New(time.Now),
+		Ctx: ctx, Reader: reader, Client: o.Client, Env: o.Env, Now: time.Now,
+		Theme: themeFor(terminal, chosen.Theme), Keys: chosen.Keys,
 	}
 	caller := &attention.Caller{Terminal: o.Out, Getenv: getenv}
 	if o.Client != nil {
 		shared.Dial, caller.Ways, terminal.KeepTitle = live.From(o.Client), chosen.Attention, chosen.Attention.Title
 	}
-	r := &root{s: shared, caller: caller}
+	r := newRoot(shared, caller)
 	begin(r)
 
 	err = terminal.Run(ctx, r)

@@ -46,15 +46,15 @@ func (r *root) absent() []string {
 func (r *root) header() string {
 	t, b, width := r.s.Theme, r.s.Board, r.size.Width
 	var parts []string
-	if width >= 72 || len(r.tabs) == 0 {
+	if width >= 100 || len(r.tabs) == 0 {
 		parts = append(parts, t.Strong.Render(" agentgate "))
 	}
-	for i, name := range []string{inboxTab: "Inbox", tasksTab: "Tasks", historyTab: "History"}[:len(r.tabs)] {
+	for i, name := range []string{inboxTab: "Inbox", tasksTab: "Tasks", historyTab: "History", grantsTab: "Grants"}[:len(r.tabs)] {
 		number := keys.Name(r.tabKeys()[i])
 		switch {
 		case i == r.tab && len(r.stack) == 0:
 			parts = append(parts, t.Tab.Render(" "+number+" "+name+" "))
-		case width < 60:
+		case width < 72:
 			parts = append(parts, t.Dim.Render(" "+number+" "))
 		default:
 			parts = append(parts, t.Dim.Render(" "+number+" ")+name+" ")
@@ -74,6 +74,9 @@ func (r *root) header() string {
 	default:
 		if b.Blocking > 0 {
 			counts = append(counts, t.Alert.Render(fmt.Sprintf(" ● %d blocking ", b.Blocking)))
+		}
+		if b.Alerted > 0 {
+			counts = append(counts, t.Bad.Render(fmt.Sprintf("! %d alerted", b.Alerted)))
 		}
 		if pending > 0 {
 			counts = append(counts, t.Warn.Render(fmt.Sprintf("%d pending", pending)))
@@ -100,8 +103,9 @@ func (r *root) footer() []string {
 	case r.link.lost != nil:
 		now = []key.Binding{keys.As(k.Open, "start it"), k.Quit}
 	}
-	if t, ok := front.(screen.Terminal); ok {
-		left, right = t.Status()
+	task, attached := front.(screen.Terminal)
+	if attached {
+		left, right = task.Status()
 	} else if front != nil && !front.Typing() && width >= 72 {
 		right = r.hints([]key.Binding{k.Help, k.Quit}, width) + " "
 	} else if front != nil && !front.Typing() {
@@ -118,7 +122,11 @@ func (r *root) footer() []string {
 			rows = append(rows, theme.Fit(" "+line, width))
 		}
 	}
-	return append(rows, theme.Spread(strings.TrimRight(left+r.hints(now, room()), " "), right, width))
+	last := theme.Spread(strings.TrimRight(left+r.hints(now, room()), " "), right, width)
+	if attached {
+		last = r.s.Theme.Bar(last)
+	}
+	return append(rows, last)
 }
 
 // hints spells as many of the keys as fit.

@@ -3,12 +3,14 @@ package console
 import (
 	"context"
 	"fmt"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"agentgate/runner"
 	"agentgate/tui/internal/console/board"
 	"agentgate/tui/internal/console/notice"
+	"agentgate/tui/internal/words"
 )
 
 // A link is how the connection to the supervisor stands.
@@ -16,6 +18,9 @@ type link struct {
 	// lost is set from the end of one connection to the first word on the next.
 	lost       *board.Lost
 	connecting bool
+	// cutOff is when the operator last typed text that the loss left with nowhere
+	// to go. Until they pause, its letters are not commands.
+	cutOff time.Time
 	// stopWaiting ends the wait for a supervisor that someone else starts.
 	stopWaiting context.CancelFunc
 	// fatal is why the first connection failed, which ends the console.
@@ -64,6 +69,9 @@ func (r *root) lose(lost board.Lost) {
 	if r.link.connecting {
 		r.say(notice.Of(lost.Err))
 	}
+	if front := r.front(); front != nil && front.Typing() {
+		r.link.cutOff = r.s.Now()
+	}
 	var ctx context.Context
 	ctx, r.link.stopWaiting = context.WithCancel(r.s.Ctx)
 	r.link.lost, r.link.connecting = &lost, false
@@ -74,6 +82,11 @@ func (r *root) apply(update runner.Update, whole bool) {
 	changed := r.s.Board.Apply(update, whole)
 	r.broadcast(changed)
 	r.caller.Count(len(r.s.Board.Pending()))
+	for _, t := range changed.Alerted {
+		news := "alert on " + t.Label() + ", " + words.Alert(t.Alerts[len(t.Alerts)-1])
+		r.say(notice.Message{Tone: notice.Warning, Text: news})
+		r.do(r.caller.Call(r.s.Ctx, r.s.Now(), news))
+	}
 	if len(changed.Arrived) > 0 {
 		p := changed.Arrived[0]
 		r.do(r.caller.Call(r.s.Ctx, r.s.Now(), fmt.Sprintf("%s asks: %s", r.s.Board.Task(p.Task).Label(), p.Title)))

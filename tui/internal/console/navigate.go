@@ -9,12 +9,13 @@ import (
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/attached"
+	"agentgate/tui/internal/console/form"
+	"agentgate/tui/internal/console/grants"
 	"agentgate/tui/internal/console/help"
 	"agentgate/tui/internal/console/history"
 	"agentgate/tui/internal/console/inbox"
 	"agentgate/tui/internal/console/replay"
 	"agentgate/tui/internal/console/screen"
-	"agentgate/tui/internal/console/start"
 	"agentgate/tui/internal/console/tasks"
 	"agentgate/tui/internal/console/viewer"
 )
@@ -26,6 +27,7 @@ const (
 	inboxTab = iota
 	tasksTab
 	historyTab
+	grantsTab
 )
 
 // A layer is a screen that was opened over another.
@@ -36,11 +38,12 @@ type layer struct {
 }
 
 func (r *root) openTabs() {
-	r.tabs = []screen.Screen{inboxTab: inbox.New(r.s), tasksTab: tasks.New(r.s), historyTab: history.New(r.s)}
+	r.tabs = []screen.Screen{inboxTab: inbox.New(r.s), tasksTab: tasks.New(r.s), historyTab: history.New(r.s), grantsTab: grants.New(r.s)}
 }
 
 func (r *root) tabKeys() []key.Binding {
-	return []key.Binding{inboxTab: r.s.Keys.ToInbox, tasksTab: r.s.Keys.ToTasks, historyTab: r.s.Keys.ToHistory}
+	k := r.s.Keys
+	return []key.Binding{inboxTab: k.ToInbox, tasksTab: k.ToTasks, historyTab: k.ToHistory, grantsTab: k.ToGrants}
 }
 
 func (r *root) switchTab(k tea.KeyMsg) bool {
@@ -74,28 +77,31 @@ func (r *root) closeFrom(i int) {
 	r.stack = slices.Delete(r.stack, i, len(r.stack))
 }
 
-// navigate reports whether msg asked for another screen.
-func (r *root) navigate(msg tea.Msg) bool {
+// navigate carries out a screen's request.
+func (r *root) navigate(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case screen.Close:
 		if i := slices.IndexFunc(r.stack, func(l layer) bool { return l.Screen == msg.Screen }); i >= 0 {
 			r.closeFrom(i)
 		}
 	case screen.Review:
-		r.push("Review", func(s screen.Shared) (screen.Screen, tea.Cmd) { return viewer.NewPage(s, msg.Proposal) })
+		r.push("Review", func(s screen.Shared) (screen.Screen, tea.Cmd) {
+			page, cmd := viewer.NewPage(s, msg.Proposal)
+			page.Alone = len(r.tabs) == 0 && len(r.stack) == 0
+			return page, cmd
+		})
 	case screen.Replay:
 		r.push("Replay", func(s screen.Shared) (screen.Screen, tea.Cmd) { return replay.New(s, msg) })
 	case screen.Start:
-		r.push("Start", func(s screen.Shared) (screen.Screen, tea.Cmd) { return start.New(s, msg), nil })
+		r.push("Start", func(s screen.Shared) (screen.Screen, tea.Cmd) { return form.Start(s, msg), nil })
+	case screen.Tighten:
+		r.push("Tighten", func(s screen.Shared) (screen.Screen, tea.Cmd) { return form.Tighten(s, s.Board.Task(msg.Task)), nil })
 	case screen.Attach:
 		r.attach(r.s.Board.Task(msg.Task))
 	case screen.GoToTask:
 		r.goTo(tasksTab)
 		r.broadcast(msg)
-	default:
-		return false
 	}
-	return true
 }
 
 func (r *root) attach(task store.Task) (joined *attached.Model) {
@@ -134,9 +140,15 @@ func (r *root) body(s screen.Screen) screen.Rect {
 	return screen.Rect{Width: r.size.Width, Height: r.size.Height - 2}
 }
 
-// arrange tells the screens which is in front and how large it is. It ends a
-// console that was opened for one screen when that has nothing more to show.
+// arrange opens and closes screens, and tells them which is in front and how
+// large it is. It ends a console that was opened for one screen when that has
+// nothing more to show.
 func (r *root) arrange() {
+	for len(r.requests) > 0 {
+		request := r.requests[0]
+		r.requests = r.requests[1:]
+		r.navigate(request)
+	}
 	if len(r.tabs) == 0 && (len(r.stack) == 0 || len(r.stack) == 1 && r.over != attached.Over{}) {
 		r.do(tea.Quit)
 	}

@@ -10,6 +10,7 @@ import (
 	"agentgate/store"
 	"agentgate/tui/internal/console/attached"
 	"agentgate/tui/internal/console/attention"
+	"agentgate/tui/internal/console/board"
 	"agentgate/tui/internal/console/guard"
 	"agentgate/tui/internal/console/notice"
 	"agentgate/tui/internal/console/review"
@@ -30,9 +31,10 @@ type root struct {
 
 	// tabs is empty in a console that was opened for one screen. Screens in
 	// stack lie over the tabs, the last in front.
-	tabs  []screen.Screen
-	tab   int
-	stack []layer
+	tabs     []screen.Screen
+	tab      int
+	stack    []layer
+	requests []tea.Msg
 	// shown is the screen that was last told that it is in front, and how large.
 	shown     screen.Screen
 	shownSize screen.Rect
@@ -43,6 +45,12 @@ type root struct {
 }
 
 type aged struct{}
+
+func newRoot(s screen.Shared, caller *attention.Caller) *root {
+	r := &root{s: s, caller: caller}
+	r.s.Board, r.s.Guard, r.s.Requests = new(board.Board), guard.New(s.Now), &r.requests
+	return r
+}
 
 // do queues a command, to be returned when the message in hand is dealt with.
 func (r *root) do(cmd tea.Cmd) { r.cmds = append(r.cmds, cmd) }
@@ -77,7 +85,7 @@ func (r *root) Update(msg tea.Msg) tea.Cmd {
 			r.do(tea.Tick(ageing, func(time.Time) tea.Msg { return aged{} }))
 		}
 	default:
-		if !r.navigate(msg) && !r.hear(msg) && !r.say(msg) {
+		if !r.hear(msg) && !r.say(msg) {
 			r.note(msg)
 			r.broadcast(msg)
 		}
@@ -130,6 +138,8 @@ func (r *root) key(k tea.KeyMsg) {
 	switch {
 	case front != nil && front.Typing():
 		r.do(front.Update(k))
+	case front == nil && r.s.Now().Sub(r.link.cutOff) < guard.Rest:
+		r.link.cutOff = r.s.Now()
 	case k.Paste:
 		r.say(notice.Message{Tone: notice.Warning, Text: "pasted text was ignored"})
 	case key.Matches(k, bound.Quit):

@@ -54,6 +54,9 @@ func New(s screen.Shared, task store.Task) *Model {
 	return &Model{s: s, task: task, relay: relay{prefix: s.Keys.Attached.PrefixByte()}}
 }
 
+// OpenMenu acts as the prefix key does.
+func (m *Model) OpenMenu() { m.mode = prefixed }
+
 // interactive reports whether there is a terminal to type on.
 func (m *Model) interactive() bool { return m.task.Terminal != store.Size{} }
 
@@ -116,7 +119,7 @@ func (m *Model) send(input []byte) tea.Cmd {
 }
 
 func (m *Model) key(k tea.KeyMsg) tea.Cmd {
-	bound, leave := m.s.Keys, screen.Send(screen.Close{Screen: m})
+	bound, leave := m.s.Keys, screen.Close{Screen: m}
 	step := bound.Step(k, m.size.Height, 1<<20)
 	switch {
 	case m.mode == prefixed:
@@ -130,12 +133,12 @@ func (m *Model) key(k tea.KeyMsg) tea.Cmd {
 		m.back -= step
 	case !m.interactive():
 		if m.back -= step; key.Matches(k, bound.Back, bound.Quit) {
-			return leave
+			return m.s.Go(leave)
 		}
 	case m.over:
 		// The operator may be typing still, so no letter leaves.
 		if k.Type == tea.KeyEsc || k.Type == tea.KeyCtrlC {
-			return leave
+			return m.s.Go(leave)
 		}
 	default:
 		return m.send(spell(k))
@@ -149,14 +152,16 @@ func (m *Model) command(k tea.KeyMsg) tea.Cmd {
 	case key.Matches(k, bound.Prefix) && m.interactive():
 		return m.send([]byte{m.relay.prefix})
 	case key.Matches(k, bound.Detach):
-		return screen.Send(screen.Close{Screen: m})
+		return m.s.Go(screen.Close{Screen: m})
 	case key.Matches(k, bound.Propose):
 		return m.s.Propose(m.task)
 	case key.Matches(k, bound.Scroll):
 		m.mode = scrolling
 	case key.Matches(k, bound.Review, m.s.Keys.Open):
 		if p := m.waiting(); p != nil {
-			return screen.Send(screen.Review{Proposal: p.ID})
+			return m.s.Go(screen.Review{Proposal: p.ID})
+		} else if own := slices.Concat(m.task.WaitsFor, m.task.Pending); !m.s.Board.Known && len(own) > 0 {
+			return m.s.Go(screen.Review{Proposal: own[0]}) // the key came before the supervisor's first word
 		}
 		return notice.Say(notice.Plain, "no proposal waits")
 	}

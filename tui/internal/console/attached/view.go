@@ -53,6 +53,8 @@ func (m *Model) Status() (left, right string) {
 		left += " " + style.Render(mark+" "+state)
 	}
 
+	left += " "
+
 	switch p := m.waiting(); {
 	case p != nil:
 		text := "● " + p.ID.String() + " waits"

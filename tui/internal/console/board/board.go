@@ -4,6 +4,7 @@ package board
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"agentgate/runner"
@@ -19,9 +20,9 @@ type Board struct {
 	tasks   []*store.Task
 	pending []*store.Proposal
 	usage   map[store.TaskID][]runner.Usage
-	// Live counts the tasks that have a sandbox, and Blocking the proposals
-	// that a task waits for.
-	Live, Blocking int
+	// Live counts the tasks that have a sandbox, Alerted those of them that have
+	// an alert, and Blocking the proposals that a task waits for.
+	Live, Alerted, Blocking int
 	// Known is set once the supervisor has been heard from.
 	Known bool
 }
@@ -34,6 +35,8 @@ type Changed struct {
 	Proposals []store.Proposal
 	// Arrived are the proposals that have begun to wait.
 	Arrived []store.Proposal
+	// Alerted are the tasks whose last alert is new.
+	Alerted []store.Task
 }
 
 // Apply takes in an update. A whole one replaces what the board held.
@@ -42,6 +45,11 @@ func (b *Board) Apply(u runner.Update, whole bool) Changed {
 	for _, p := range u.Proposals {
 		if b.Known && p.State == store.Pending && b.Proposal(p.ID) == nil {
 			changed.Arrived = append(changed.Arrived, p)
+		}
+	}
+	for _, t := range u.Tasks {
+		if b.Known && len(t.Alerts) > 0 && !reflect.DeepEqual(t.Alerts, b.Task(t.ID).Alerts) && !t.Removed {
+			changed.Alerted = append(changed.Alerted, t)
 		}
 	}
 	if whole || b.usage == nil {
@@ -60,6 +68,7 @@ func (b *Board) Apply(u runner.Update, whole bool) Changed {
 		b.usage[use.Task] = append(past[max(0, len(past)+1-samples):], use)
 	}
 	b.Live = count(b.tasks, func(t *store.Task) bool { return t.State.Live() })
+	b.Alerted = count(b.tasks, func(t *store.Task) bool { return t.State.Live() && len(t.Alerts) > 0 })
 	b.Blocking = count(b.pending, func(p *store.Proposal) bool { return p.Blocking })
 	return changed
 }

@@ -157,6 +157,13 @@ func (s *Screen) Write(output []byte) {
 	}
 }
 
+// End draws what the last write left unfinished.
+func (s *Screen) End() {
+	rest := appendVisible(nil, s.partial)
+	s.partial = nil
+	s.use(func(e *vt.Emulator) { _, _ = e.Write(rest) })
+}
+
 // pieceLength prefers to end a piece before a control character, because the
 // emulator joins no accent to a letter of an earlier write.
 func pieceLength(output []byte) int {

@@ -49,7 +49,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 		m.lines = m.layOut(m.size.Inner())
 	case tea.KeyMsg:
 		if k := m.s.Keys; key.Matches(msg, k.Back, k.Help, k.Quit) {
-			return screen.Send(screen.Close{Screen: m})
+			return m.s.Go(screen.Close{Screen: m})
 		}
 		m.top += m.s.Keys.Step(msg, m.size.Inner().Height, len(m.lines))
 	}

@@ -157,7 +157,7 @@ func (m *Model) key(k tea.KeyMsg) (cmd tea.Cmd) {
 	case key.Matches(k, bound.Open, bound.Pane):
 		m.open(true)
 	case key.Matches(k, bound.History.Replay):
-		return screen.Send(screen.Replay{Task: p.Task, Proposal: p.ID})
+		return m.s.Go(screen.Replay{Task: p.Task, Proposal: p.ID})
 	case key.Matches(k, bound.History.Undo) && !undoable(p):
 		return notice.Say(notice.Warning, "only a change that was applied can be undone")
 	case key.Matches(k, bound.History.Undo):

@@ -20,10 +20,6 @@ import (
 	"agentgate/tui/internal/console/viewer"
 )
 
-// linger is how long a selected proposal keeps its place after it was decided
-// elsewhere. A key that was already on its way then finds it, not its neighbour.
-const linger = 1500 * time.Millisecond
-
 // A Model is the inbox.
 type Model struct {
 	s      screen.Shared
@@ -109,7 +105,7 @@ func (m *Model) key(k tea.KeyMsg) tea.Cmd {
 	case key.Matches(k, bound.Open, bound.Pane):
 		m.open(true)
 	case key.Matches(k, bound.Inbox.Task):
-		return screen.Send(screen.GoToTask{Task: p.Task})
+		return m.s.Go(screen.GoToTask{Task: p.Task})
 	default:
 		m.list.Key(k)
 	}
@@ -148,7 +144,7 @@ func (m *Model) follow(changed board.Changed) (cmd tea.Cmd) {
 
 func (m *Model) wait() tea.Cmd {
 	gone := m.gone
-	return tea.Tick(linger, func(time.Time) tea.Msg { return lingered{gone} })
+	return tea.Tick(viewer.Linger, func(time.Time) tea.Msg { return lingered{gone} })
 }
 
 func (m *Model) letGo() {

@@ -15,7 +15,7 @@ type Map struct {
 	Up, Down, PageUp, PageDown, Top, Bottom key.Binding
 	Open, Back, Pane, Search, Filter        key.Binding
 	Approve, Deny                           key.Binding
-	ToInbox, ToTasks, ToHistory             key.Binding
+	ToInbox, ToTasks, ToHistory, ToGrants   key.Binding
 	Help, Redraw, Suspend, Quit             key.Binding
 
 	Inbox    Inbox
@@ -23,6 +23,7 @@ type Map struct {
 	Tasks    Tasks
 	Attached Attached
 	History  History
+	Grants   Grants
 	Replay   Replay
 }
 
@@ -37,6 +38,7 @@ const (
 	InTasks    Scope = "Tasks"
 	InAttached Scope = "Attached"
 	InHistory  Scope = "History"
+	InGrants   Scope = "Grants"
 	InReplay   Scope = "Replay"
 )
 
@@ -77,6 +79,7 @@ func (m *Map) Groups() []Group {
 		{InTasks, m.Tasks.actions()},
 		{InAttached, m.Attached.actions()},
 		{InHistory, m.History.actions()},
+		{InGrants, m.Grants.actions()},
 		{InReplay, m.Replay.actions()},
 	}
 }
@@ -87,8 +90,8 @@ func (m *Map) actions() []Action {
 		{&m.Deny, "deny", "n", "deny", "Deny the proposal on screen, with a reason"},
 		{&m.Down, "down", "j down", "down", "Move down"},
 		{&m.Up, "up", "k up", "up", "Move up"},
-		{&m.PageDown, "page_down", "pgdown ctrl+d ctrl+f", "page down", "Move down a page"},
-		{&m.PageUp, "page_up", "pgup ctrl+u ctrl+b", "page up", "Move up a page"},
+		{&m.PageDown, "page_down", "pgdown ctrl+d", "page down", "Move down a page"},
+		{&m.PageUp, "page_up", "pgup ctrl+u", "page up", "Move up a page"},
 		{&m.Top, "top", "g home", "top", "Go to the start"},
 		{&m.Bottom, "bottom", "G end", "bottom", "Go to the end"},
 		{&m.Open, "open", "enter", "open", "Open what is selected; it never approves"},
@@ -98,6 +101,7 @@ func (m *Map) actions() []Action {
 		{&m.ToInbox, "inbox", "1", "inbox", "Go to the inbox"},
 		{&m.ToTasks, "tasks", "2", "tasks", "Go to the tasks"},
 		{&m.ToHistory, "history", "3", "history", "Go to the history"},
+		{&m.ToGrants, "grants", "4", "grants", "Go to the grants"},
 		{&m.Filter, "filter", "F", "filter", "Show the next part of a list, such as only what blocks a task"},
 		{&m.Help, "help", "?", "help", "Show the keys"},
 		{&m.Redraw, "redraw", "ctrl+l", "redraw", "Draw the screen again"},

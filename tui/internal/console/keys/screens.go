@@ -12,7 +12,7 @@ func (k *Inbox) actions() []Action {
 }
 
 // Tasks holds the keys of the list of tasks.
-type Tasks struct{ Attach, Start, Pause, Resume, Stop, Remove, Propose, Replay key.Binding }
+type Tasks struct{ Attach, Start, Pause, Resume, Stop, Tighten, Remove, Propose, Replay key.Binding }
 
 func (k *Tasks) actions() []Action {
 	return []Action{
@@ -21,6 +21,7 @@ func (k *Tasks) actions() []Action {
 		{&k.Propose, "tasks.propose", "p", "propose", "Propose the task's changes so far"},
 		{&k.Pause, "tasks.pause", "space", "pause", "Pause the task, or let it go on"},
 		{&k.Stop, "tasks.stop", "x", "stop", "Stop the task; what it staged is proposed"},
+		{&k.Tighten, "tasks.tighten", "T", "tighten", "Narrow the task by a role or a phase"},
 		{&k.Resume, "tasks.resume", "r", "resume", "Run an ended task again, on its stage"},
 		{&k.Remove, "tasks.remove", "d", "remove", "Remove an ended task and its stage"},
 		{&k.Replay, "tasks.replay", "R", "replay", "Replay the task"},
@@ -48,6 +49,15 @@ func (k *History) actions() []Action {
 	return []Action{
 		{&k.Undo, "history.undo", "u", "undo", "Take back an applied change"},
 		{&k.Replay, "history.replay", "R", "replay", "Replay the task, from this decision"},
+	}
+}
+
+// Grants holds the keys of the list of grants.
+type Grants struct{ Revoke key.Binding }
+
+func (k *Grants) actions() []Action {
+	return []Action{
+		{&k.Revoke, "grants.revoke", "d", "revoke", "Revoke the grant"},
 	}
 }
 

@@ -147,11 +147,12 @@ func (m *Model[T]) Key(k tea.KeyMsg) bool {
 		m.typed(k)
 		return true
 	}
-	_, page := m.fit()
+	_, _, page := m.fit()
 	switch step := m.Keys.Step(k, page, len(m.shown)); {
 	case step != 0:
 		m.Move(step)
 	case key.Matches(k, m.Keys.Search) && len(m.all) > 0:
+		m.search.Width = max(8, m.Size.Width-theme.Width(m.title())-10)
 		m.search.Focus()
 	case key.Matches(k, m.Keys.Filter) && len(m.all) > 0:
 		m.filter = (m.filter + 1) % (len(m.Filters) + 1)
@@ -195,17 +196,21 @@ func (m *Model[T]) Footer(own ...key.Binding) []key.Binding {
 	return own
 }
 
-// fit returns the lines of one item, and how many items are in view.
-func (m *Model[T]) fit() (lines, items int) {
+// fit returns the lines of one item and of the gap after it, and how many items
+// are in view.
+func (m *Model[T]) fit() (lines, gap, items int) {
+	const airy = 18
 	room := m.Size.Inner()
-	lines = max(1, min(m.Lines(room), room.Height))
-	return lines, max(1, room.Height/lines)
+	if lines = max(1, min(m.Lines(room), room.Height)); lines > 1 && room.Height >= airy {
+		gap = 1
+	}
+	return lines, gap, max(1, (room.Height+gap)/(lines+gap))
 }
 
 // View draws the list in its pane.
 func (m *Model[T]) View(focused bool) []string {
 	room := m.Size.Inner()
-	lines, items := m.fit()
+	lines, gap, items := m.fit()
 	m.top = max(0, min(max(m.top, m.at-items+1), m.at, len(m.shown)-items))
 
 	var rows []string
@@ -214,10 +219,11 @@ func (m *Model[T]) View(focused bool) []string {
 		for _, line := range drawn[:lines] {
 			rows = append(rows, m.Theme.Row(line, room.Width, i == m.at))
 		}
+		rows = append(rows, make([]string, gap)...)
 	}
 	note := fmt.Sprintf("%d of %d", m.at+1, len(m.shown))
 	if len(m.shown) == 0 {
-		rows, note = []string{m.Theme.Dim.Render(" Nothing matches")}, ""
+		note = ""
 	}
 	if hidden := len(m.all) - len(m.shown); hidden > 0 {
 		note = screen.Dotted(note, fmt.Sprintf("%d hidden", hidden))

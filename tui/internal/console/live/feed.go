@@ -104,6 +104,9 @@ func (f *Feed) follow(dial Dial, id store.TaskID) error {
 		}
 		f.Write(m.Stdout)
 		f.Write(m.Stderr)
+		if m.Ended != nil {
+			f.End()
+		}
 		if m.Live {
 			f.current.Store(true)
 		}

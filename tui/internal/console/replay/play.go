@@ -75,7 +75,7 @@ func (m *Model) key(k tea.KeyMsg) tea.Cmd {
 	default:
 		m.player.stop()
 		if !m.move(k) && key.Matches(k, bound.Back) {
-			return screen.Send(screen.Close{Screen: m})
+			return m.s.Go(screen.Close{Screen: m})
 		}
 	}
 	return nil

@@ -76,7 +76,7 @@ func New(s screen.Shared, of screen.Replay) (*Model, tea.Cmd) {
 		Lines: func(screen.Rect) int { return 1 },
 		Text:  func(st *step) string { return screen.Dotted(st.label(), string(st.kind), st.text) },
 		Filters: []list.Filter[*step]{
-			{Name: "no output", Keep: func(st *step) bool { return !st.output }},
+			{Name: "no output", Keep: func(st *step) bool { return !st.output && st.kind != "execs" }},
 			{Name: "decisions", Keep: func(st *step) bool { return st.milestone }},
 		},
 	})
@@ -199,7 +199,7 @@ func (m *Model) sceneAt(st *step) (want scene, first *step) {
 	}
 	want = scene{task: st.task.ID, seq: last.seq}
 	if st.task.Terminal == (store.Size{}) {
-		want.room = m.layout.Detail.Inner()
+		want.room = m.layout.Detail.Padded()
 	}
 	return want, first
 }

@@ -22,7 +22,7 @@ type step struct {
 	task     *store.Task
 	proposal *store.Proposal
 	// milestone is set for a proposal, a decision and an undo.
-	milestone bool
+	milestone, undo bool
 
 	// output is set for a record of output. written is how much the task had
 	// printed before it, and size what its terminal measured then.
@@ -69,6 +69,7 @@ func (s *story) stepOf(r store.Record) *step {
 	}
 	var id store.ProposalID
 	id, st.milestone = proposalOf(r.Event)
+	_, st.undo = r.Event.(store.Undo)
 	if p, ok := s.state.Proposal(id); ok {
 		st.proposal = &p
 	}
@@ -103,6 +104,8 @@ func proposalOf(event store.Event) (id store.ProposalID, milestone bool) {
 		return e.Proposal, true
 	case store.Undo:
 		return e.Proposal, true
+	case store.Revoked:
+		return e.Proposal, false
 	case store.Awaited:
 		return e.Proposal, false
 	case store.Outcome:

@@ -49,8 +49,15 @@ func (m *Model) row(st *step, width, _ int) []string {
 	mark, text := " ", theme.Cut(st.text, width)
 	switch {
 	case st.milestone:
-		sign, _, style := m.s.ProposalState(st.proposal)
-		mark, text = style.Render(sign), t.Strong.Render(text)
+		p := st.proposal
+		sign, state, style := m.s.ProposalState(p)
+		switch {
+		case st.undo:
+			sign, state, style = "↶", "undo", t.Warn
+		case p.State == store.Pending:
+			state = "proposed"
+		}
+		mark, text = style.Render(sign), t.Strong.Render(p.ID.String()+" "+state+": ")+screen.Line(p.Title)
 	case st.output:
 		text = t.Dim.Render(text)
 	}
@@ -80,11 +87,8 @@ func (m *Model) detail(st *step) []string {
 	if room := above.Inner().Height; room > 0 && len(lines) > room {
 		lines[room-1] = theme.Cut(strings.Join(lines[room-1:], " "), above.Width-4)
 	}
-	for i := range lines {
-		lines[i] = " " + lines[i]
-	}
 	title := screen.Dotted(fmt.Sprintf("Record %d", st.seq), screen.Line(store.Text(st.kind)), m.clock(st.time, time.DateTime))
-	rows := m.s.Theme.Frame(above.Pane(title, "hash "+st.hash.Short(), false), lines)
+	rows := m.s.Theme.Frame(above.Pane(title, "hash "+st.hash.Short(), false), screen.Pad(lines))
 	if m.proposal() != nil {
 		return append(rows, m.viewer.View()...)
 	}
@@ -101,9 +105,9 @@ func (m *Model) output(st *step, size screen.Rect) []string {
 	if want, first := m.sceneAt(st); first != nil && (m.film == nil || m.film.scene.task != want.task) {
 		rows = nil
 	} else if first != nil {
-		room := size.Inner()
+		room := size.Padded()
 		picture := m.film.Picture(emulator.Window{Width: room.Width, Height: room.Height, Back: m.back, Profile: t.Profile})
-		rows, note, m.back = picture.Rows, picture.Warning, picture.Back
+		rows, note, m.back = screen.Pad(picture.Rows), picture.Warning, picture.Back
 	}
 	return t.Frame(size.Pane(screen.Dotted(st.label(), state), note, m.open), rows)
 }

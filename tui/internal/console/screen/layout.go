@@ -49,6 +49,18 @@ func (r Rect) Pane(title, note string, focused bool) theme.Pane {
 // Inner returns the room inside a pane of this size.
 func (r Rect) Inner() Rect { return Rect{max(0, r.Width-2), max(0, r.Height-2)} }
 
+// Padded returns the room inside a pane of this size, less a margin on the left.
+func (r Rect) Padded() Rect { return Rect{max(0, r.Width-3), r.Inner().Height} }
+
+// Pad puts lines after a pane's margin.
+func Pad(lines []string) []string {
+	padded := make([]string, len(lines))
+	for i, line := range lines {
+		padded[i] = " " + line
+	}
+	return padded
+}
+
 // Empty returns a pane that has nothing to show, and says what to do next.
 func (s Shared) Empty(size Rect, title, headline, advice string) []string {
 	room := size.Inner()

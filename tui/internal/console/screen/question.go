@@ -43,10 +43,7 @@ func (q *Question) Keys() []key.Binding {
 
 // Over draws the question across the foot of a screen.
 func (q *Question) Over(rows []string, width int) []string {
-	lines := theme.Wrap(q.Text, width-4)
-	for i := range lines {
-		lines[i] = " " + lines[i]
-	}
+	lines := Pad(theme.Wrap(q.Text, width-4))
 	height := min(len(lines)+2, len(rows))
 	q.Guard.Drawn(q.subject())
 	return append(rows[:len(rows)-height], q.Theme.Frame(Rect{width, height}.Pane(q.Title, "", true), lines)...)

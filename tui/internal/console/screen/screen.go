@@ -60,6 +60,15 @@ type Shared struct {
 	Guard  *guard.Guard
 	Env    []string
 	Now    func() time.Time
+	// Requests collects what [Shared.Go] asks of the root.
+	Requests *[]tea.Msg
+}
+
+// Go asks the root for another screen. Unlike a command it takes effect before
+// the next key, so keys that are typed ahead reach the screen they were meant for.
+func (s Shared) Go(request tea.Msg) tea.Cmd {
+	*s.Requests = append(*s.Requests, request)
+	return nil
 }
 
 // Messages from the root to one screen.
@@ -70,7 +79,7 @@ type (
 	Hidden struct{}
 )
 
-// Messages from a screen to the root.
+// Requests from a screen to the root.
 type (
 	// Close takes a screen away.
 	Close struct{ Screen Screen }
@@ -81,6 +90,8 @@ type (
 		Dir      store.Text
 		Terminal Rect
 	}
+	// Tighten opens the form that narrows a task.
+	Tighten struct{ Task store.TaskID }
 	// Attach joins a task.
 	Attach struct{ Task store.TaskID }
 	// GoToTask selects a task in the list of tasks.

@@ -1,91 +1,87 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v3"
 
 	"agentgate/tui/internal/console/keys"
 )
 
-const (
-	maxTokens = 2000 // the parser is slow on deep nesting
-	quoteHint = `put a key that is not a letter or a digit in quotes, as in "?"`
-)
+const quoteHint = `put a key that is not a letter or a digit in quotes, as in "?"`
 
-// A fault is what is wrong at one place in the file.
+// A fault is what is wrong on one line of the file.
 type fault struct {
-	line, column  int
+	line          int
 	message, hint string
 }
 
-func faultAt(t *token.Token, hint, format string, args ...any) *fault {
-	f := &fault{1, 1, fmt.Sprintf(format, args...), hint}
-	if t != nil {
-		f.line, f.column = t.Position.Line, t.Position.Column
-	}
-	return f
+func faultAt(n *yaml.Node, hint, format string, args ...any) *fault {
+	return &fault{n.Line, fmt.Sprintf(format, args...), hint}
 }
 
 func parse(text string) (Settings, *fault) {
 	s := Default()
-	tokens := slices.DeleteFunc(lexer.Tokenize(text), func(t *token.Token) bool { return t.Type == token.CommentType })
-	if len(tokens) > maxTokens {
-		return s, faultAt(tokens[maxTokens], "remove what is not a setting", "there is far more here than the console has settings")
-	}
-	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return s, faultAt(syntax.GetToken(), "indent with spaces, and "+quoteHint, "this is not valid YAML: %s", syntax.GetMessage())
-	} else if err != nil {
-		return s, faultAt(nil, "indent with spaces, and "+quoteHint, "this is not valid YAML: %v", err)
-	}
-	for _, doc := range file.Docs {
-		if doc.Body != nil && doc.Body.Type() == ast.DirectiveType {
-			continue
+	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return s, nil
+		} else if err != nil {
+			return s, syntaxFault(err)
 		}
-		if f := each(doc.Body, s.set); f != nil {
-			return s, f
+		for _, root := range document.Content {
+			if f := each(root, s.set); f != nil {
+				return s, f
+			}
 		}
 	}
-	return s, nil
+}
+
+// syntaxFault takes the line out of the parser's error, which names none for the first.
+func syntaxFault(err error) *fault {
+	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	return &fault{line, "this is not valid YAML: " + message, "indent with spaces, and " + quoteHint}
 }
 
 // each visits a mapping's entries. Nothing counts as an empty mapping.
-func each(node ast.Node, visit func(name *token.Token, value ast.Node) *fault) *fault {
-	if node == nil || node.Type() == ast.NullType {
+func each(node *yaml.Node, visit func(name, value *yaml.Node) *fault) *fault {
+	if node.Tag == "!!null" {
 		return nil
 	}
-	mapping, ok := node.(ast.MapNode)
-	if !ok {
-		return faultAt(node.GetToken(), "write a name, a colon, a space and its value", "names with values are expected here")
+	if node.Kind != yaml.MappingNode {
+		return faultAt(node, "write a name, a colon, a space and its value", "names with values are expected here")
 	}
-	for entries := mapping.MapRange(); entries.Next(); {
-		if f := visit(entries.Key().GetToken(), entries.Value()); f != nil {
+	lines := map[string]int{}
+	for entry := range slices.Chunk(node.Content, 2) {
+		name, value := entry[0], entry[1]
+		if line, twice := lines[name.Value]; twice {
+			return givenTwice(name, line)
+		}
+		if lines[name.Value] = name.Line; value.Alias != nil {
+			value = value.Alias
+		}
+		if f := visit(name, value); f != nil {
 			return f
 		}
 	}
 	return nil
 }
 
-// word returns a single value as it was written, and else nothing.
-func word(node ast.Node) string {
-	switch node.(type) {
-	case *ast.StringNode, *ast.BoolNode, *ast.IntegerNode:
-		return node.GetToken().Value
-	}
-	return ""
+func givenTwice(name *yaml.Node, first int) *fault {
+	return faultAt(name, "keep one of the two", "%s was given on line %d already", name.Value, first)
 }
 
-func (s *Settings) set(name *token.Token, value ast.Node) *fault {
+func (s *Settings) set(name, value *yaml.Node) *fault {
 	switches := map[string]*bool{"bell": &s.Attention.Bell, "title": &s.Attention.Title, "notify": &s.Attention.Notify}
-	text := strings.ToLower(word(value))
+	text := strings.ToLower(value.Value)
 	switch on := switches[name.Value]; {
 	case on != nil:
 		if *on = slices.Contains([]string{"true", "yes", "on"}, text); !*on && !slices.Contains([]string{"false", "no", "off"}, text) {
@@ -93,7 +89,7 @@ func (s *Settings) set(name *token.Token, value ast.Node) *fault {
 		}
 	case name.Value == "theme":
 		if s.Theme = Theme(text); !slices.Contains([]Theme{Auto, Dark, Light, None}, s.Theme) {
-			return faultAt(name, "the themes are auto, dark, light and none", "%q is not a theme", word(value))
+			return faultAt(name, "the themes are auto, dark, light and none", "%q is not a theme", value.Value)
 		}
 	case name.Value == "keys":
 		return remap(s.Keys, value)
@@ -103,60 +99,50 @@ func (s *Settings) set(name *token.Token, value ast.Node) *fault {
 	return nil
 }
 
-func remap(m *keys.Map, node ast.Node) *fault {
-	places := map[string]*token.Token{}
-	var under func(prefix string) func(*token.Token, ast.Node) *fault
-	under = func(prefix string) func(*token.Token, ast.Node) *fault {
-		return func(name *token.Token, value ast.Node) *fault {
-			action := prefix + name.Value
-			if _, nested := value.(ast.MapNode); nested && prefix == "" && len(beginning(m, action+".")) > 0 {
-				return each(value, under(action+"."))
-			}
-			if !slices.Contains(m.ActionNames(), action) {
-				return faultAt(name, "the actions there are "+strings.Join(siblings(m, action), ", "), "%q is not an action", action)
-			}
-			if places[action] != nil {
-				return faultAt(name, "keep one of the two", "%s was given on line %d already", action, places[action].Position.Line)
-			}
-			places[action] = name
-			if err := m.Remap(action, keyNames(value)); err != nil {
-				return faultAt(name, quoteHint, "%v", err)
-			}
-			return nil
+func remap(m *keys.Map, node *yaml.Node) *fault {
+	places := map[string]*yaml.Node{}
+	bind := func(action string, name, value *yaml.Node) *fault {
+		if !slices.Contains(m.ActionNames(), action) {
+			return faultAt(name, "the actions there are "+strings.Join(siblings(m, action), ", "), "%q is not an action", action)
 		}
+		if first := places[action]; first != nil {
+			return givenTwice(name, first.Line)
+		}
+		places[action] = name
+		if err := m.Remap(action, keyNames(value)); err != nil {
+			return faultAt(name, quoteHint, "%v", err)
+		}
+		return nil
 	}
-	if f := each(node, under("")); f != nil {
+	if f := each(node, func(outer, value *yaml.Node) *fault {
+		if value.Kind != yaml.MappingNode {
+			return bind(outer.Value, outer, value)
+		}
+		return each(value, func(name, value *yaml.Node) *fault { return bind(outer.Value+"."+name.Value, name, value) })
+	}); f != nil {
 		return f
 	}
 	if c, found := m.Clash(); found {
-		at := places[c.Second]
-		if at == nil {
-			at = places[c.First]
-		}
-		return faultAt(at, "give one of them another key", "%s is the key of both %s and %s", c.Key, c.First, c.Second)
+		return faultAt(cmp.Or(places[c.Second], places[c.First], node), "give one of them another key", "%s is the key of both %s and %s", c.Key, c.First, c.Second)
 	}
 	return nil
 }
 
-func keyNames(value ast.Node) (names []string) {
-	several, ok := value.(*ast.SequenceNode)
-	if !ok {
-		return strings.Fields(word(value))
+func keyNames(value *yaml.Node) (names []string) {
+	if value.Kind != yaml.SequenceNode {
+		return strings.Fields(value.Value)
 	}
-	for _, item := range several.Values {
-		names = append(names, word(item))
+	for _, item := range value.Content {
+		names = append(names, cmp.Or(item.Alias, item).Value)
 	}
 	return names
 }
 
-func beginning(m *keys.Map, prefix string) []string {
-	return slices.DeleteFunc(m.ActionNames(), func(name string) bool { return !strings.HasPrefix(name, prefix) })
-}
-
 // siblings returns the actions of the screen that a wrong name points to.
 func siblings(m *keys.Map, wrong string) []string {
-	if scope, _, _ := strings.Cut(wrong, "."); len(beginning(m, scope+".")) > 0 {
-		return beginning(m, scope+".")
+	scope, _, _ := strings.Cut(wrong, ".")
+	if near := slices.DeleteFunc(m.ActionNames(), func(name string) bool { return !strings.HasPrefix(name, scope+".") }); len(near) > 0 {
+		return near
 	}
 	return slices.DeleteFunc(m.ActionNames(), func(name string) bool { return strings.Contains(name, ".") })
 }

@@ -56,13 +56,13 @@ func Load(dir string) (Settings, error) {
 	}
 	text, err := textfile.Decode(data)
 	if e, ok := errors.AsType[*textfile.Error](err); ok {
-		return Settings{}, runner.Invalid.Errorf("%s:%d:%d: %s", path, e.Line, e.Column, e.Message).WithHint("save it as UTF-8")
+		return Settings{}, runner.Invalid.Errorf("%s:%d: %s", path, e.Line, e.Message).WithHint("save it as UTF-8")
 	} else if err != nil {
 		return Settings{}, err
 	}
 	s, f := parse(string(text))
 	if f != nil {
-		return Settings{}, runner.Invalid.Errorf("%s:%d:%d: %s", path, f.line, f.column, f.message).WithHint("%s", f.hint)
+		return Settings{}, runner.Invalid.Errorf("%s:%d: %s", path, f.line, f.message).WithHint("%s", f.hint)
 	}
 	return s, nil
 }

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"slices"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/screen"
@@ -10,42 +11,44 @@ import (
 	"agentgate/tui/internal/words"
 )
 
-const labelWidth = 10
-
 // about lists what a task is, what it uses and what it may do.
 func (m *Model) about(task store.Task, width int) []string {
-	t := m.s.Theme
-	var lines []string
-	fact := func(label, text string) {
-		for _, line := range theme.Wrap(text, width-labelWidth-1) {
-			lines = append(lines, t.Dim.Render(theme.Fit(" "+label, labelWidth))+line)
-			label = ""
+	facts := screen.Facts{Theme: m.s.Theme, Width: width}
+	// Until the pane has the keys, what may be long gets one line.
+	brief := func(text string) string {
+		if m.focus == aboutPane {
+			return text
 		}
+		return theme.Cut(text, width-screen.LabelWidth-3)
 	}
 
 	if task.Cause != "" {
-		fact("Ended", screen.Line(task.Cause))
+		facts.Add("Ended", screen.Line(task.Cause))
 	}
-	command := screen.Command(task.Command)
-	if m.focus != aboutPane {
-		command = theme.Cut(command, width-labelWidth-1)
+	for _, alert := range slices.Backward(task.Alerts) {
+		for i, line := range theme.Wrap(words.Alert(alert), width-screen.LabelWidth-1) {
+			facts.Lines = append(facts.Lines, m.s.Theme.Bad.Render(theme.Fit([]string{" ! Alert", ""}[min(i, 1)], screen.LabelWidth)+line))
+		}
+		for _, evidence := range alert.Evidence {
+			facts.Add("", "- "+screen.Line(evidence))
+		}
 	}
-	fact("Command", command)
-	fact("Folder", screen.Dotted(safe.Path(string(task.Dir)), screen.Line(task.Origin.Branch)))
+	facts.Add("Command", brief(screen.Command(task.Command)))
+	facts.Add("Folder", brief(screen.Dotted(safe.Path(string(task.Dir)), screen.Line(task.Origin.Branch))))
 	if task.State.Live() {
-		lines = append(lines, m.meters(task, width)...)
+		facts.Lines = append(facts.Lines, m.meters(task, width)...)
 	}
-	fact("Limits", m.limits(task))
-	fact("Policy", screen.Dotted(screen.Line(task.Policy.Source), safe.Line(task.Policy.Role), safe.Line(task.Policy.Phase)))
+	facts.Add("Limits", m.limits(task))
+	facts.Add("Policy", screen.Dotted(screen.Line(task.Policy.Source), words.Narrowing(task.Policy)))
 	if task.Image != "" {
-		fact("Image", screen.Line(task.Image))
+		facts.Add("Image", screen.Line(task.Image))
 	}
 	label := "Rules"
 	for _, rule := range task.Policy.Summary {
-		fact(label, screen.Line(rule))
+		facts.Add(label, screen.Line(rule))
 		label = ""
 	}
-	return lines
+	return facts.Lines
 }
 
 // limits names the limits that no meter shows.

@@ -29,14 +29,15 @@ func (m *Model) actions(t store.Task) []action {
 		pause = keys.As(pause, "go on")
 	}
 	return []action{
-		{keys.As(m.s.Keys.Open, "review"), len(t.Pending) > 0, review},
-		{k.Attach, live, func(t store.Task) tea.Cmd { return screen.Send(screen.Attach{Task: t.ID}) }},
+		{keys.As(m.s.Keys.Open, "review"), len(t.Pending) > 0, m.review},
+		{k.Attach, live, func(t store.Task) tea.Cmd { return m.s.Go(screen.Attach{Task: t.ID}) }},
 		{k.Propose, live, m.s.Propose},
 		{pause, live, m.pause},
 		{k.Stop, live, m.stop},
+		{k.Tighten, live, func(t store.Task) tea.Cmd { return m.s.Go(screen.Tighten{Task: t.ID}) }},
 		{k.Resume, !live, m.resume},
 		{k.Remove, !live, m.remove},
-		{k.Replay, true, func(t store.Task) tea.Cmd { return screen.Send(screen.Replay{Task: t.ID}) }},
+		{k.Replay, true, func(t store.Task) tea.Cmd { return m.s.Go(screen.Replay{Task: t.ID}) }},
 	}
 }
 
@@ -57,20 +58,20 @@ func (m *Model) act(k tea.KeyMsg, t store.Task) tea.Cmd {
 	return nil
 }
 
-func review(t store.Task) tea.Cmd {
+func (m *Model) review(t store.Task) tea.Cmd {
 	if len(t.WaitsFor) > 0 {
-		return screen.Send(screen.Review{Proposal: t.WaitsFor[0]})
+		return m.s.Go(screen.Review{Proposal: t.WaitsFor[0]})
 	}
-	return screen.Send(screen.Review{Proposal: t.Pending[0]})
+	return m.s.Go(screen.Review{Proposal: t.Pending[0]})
 }
 
 // start offers the folder of the selected task, if there is one.
 func (m *Model) start(beside *store.Task) tea.Cmd {
-	open := screen.Start{Terminal: m.layout.Detail.Inner()}
+	open := screen.Start{Terminal: m.layout.Detail.Padded()}
 	if beside != nil {
 		open.Dir = beside.Dir
 	}
-	return screen.Send(open)
+	return m.s.Go(open)
 }
 
 func (m *Model) pause(t store.Task) tea.Cmd {

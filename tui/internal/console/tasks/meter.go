@@ -8,6 +8,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/store"
+	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/console/theme"
 	"agentgate/tui/internal/words"
 )
@@ -49,10 +50,10 @@ func (m *Model) meter(label string, values []float64, limit float64, spell func(
 			reading, style = reading+t.Warn.Render(" !"), t.Warn
 		}
 	}
-	room := min(max(width-labelWidth-28, 6), 60)
+	room := min(max(width-screen.LabelWidth-28, 6), 60)
 	line := sparkline(values[max(0, len(values)-room):], limit)
-	rest := strings.Repeat("·", room-theme.Width(line))
-	return t.Dim.Render(theme.Fit(" "+label, labelWidth)) + t.Border.Render(rest) + style.Render(line) + " " + reading
+	rest := strings.Repeat("▁", room-theme.Width(line))
+	return t.Dim.Render(theme.Fit(" "+label, screen.LabelWidth)) + t.Border.Render(rest) + style.Render(line) + " " + reading
 }
 
 // sparkline draws values against a limit, or against the largest if there is none.

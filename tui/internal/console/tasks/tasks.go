@@ -62,6 +62,7 @@ func New(s screen.Shared) *Model {
 		},
 		Filters: []list.Filter[*store.Task]{
 			{Name: "live", Keep: func(t *store.Task) bool { return t.State.Live() }},
+			{Name: "with alerts", Keep: func(t *store.Task) bool { return len(t.Alerts) > 0 }},
 			{Name: "ended", Keep: func(t *store.Task) bool { return !t.State.Live() }},
 		},
 	})
@@ -104,7 +105,9 @@ func (m *Model) resumed(t store.Task) bool {
 func (m *Model) fill() {
 	items := slices.Clone(m.s.Board.Tasks())
 	slices.Reverse(items)
-	m.list.Set(items)
+	if m.list.Set(items); m.layout == (screen.Layout{}) { // it was never shown, so there is no place to keep
+		m.list.Move(-len(items))
+	}
 	if !m.s.Board.Task(m.wanted).Removed {
 		m.list.Select(uint64(m.wanted))
 		m.wanted = 0
@@ -118,7 +121,7 @@ func (m *Model) watch() tea.Cmd {
 	if selected && m.front {
 		want.task = t.ID
 		if t.Terminal == (store.Size{}) {
-			want.piped = m.layout.Detail.Inner()
+			want.piped = m.layout.Detail.Padded()
 		}
 	}
 	if want == m.feeding && (m.feed == nil) == (want.task == 0) {

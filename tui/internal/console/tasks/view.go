@@ -2,12 +2,14 @@ package tasks
 
 import (
 	"fmt"
+	"strings"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/emulator"
 	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/console/theme"
+	"agentgate/tui/internal/words"
 )
 
 // View implements [screen.Screen].
@@ -36,13 +38,16 @@ func (m *Model) row(task *store.Task, width, lines int) []string {
 	if !task.State.Live() {
 		since = task.Ended
 	}
-	waits := ""
+	var flags []string
+	if n := len(task.Alerts); n > 0 {
+		flags = append(flags, t.Bad.Render("! "+words.Count(n, "alert")))
+	}
 	if n := len(task.Pending); n > 0 {
-		waits = t.Warn.Render(fmt.Sprintf("%d pending", n))
+		flags = append(flags, t.Warn.Render(fmt.Sprintf("%d pending", n)))
 	}
 	return []string{
 		theme.Spread(who, style.Render(state)+" "+t.Dim.Render(m.s.Age(since)), width),
-		theme.Spread("  "+screen.Command(task.Command), waits, width),
+		theme.Spread("  "+screen.Command(task.Command), strings.Join(flags, " "), width),
 	}[:lines]
 }
 
@@ -56,7 +61,7 @@ func (m *Model) detail(t store.Task) []string {
 	facts := m.about(t, size.Inner().Width)
 	above := size
 	if m.focus == listPane {
-		above.Height = min(len(facts)+2, size.Height/2)
+		above.Height = min(len(facts)+2, max(8, size.Height/2))
 	}
 	shown := above.Inner().Height
 	m.top = max(0, min(m.top, len(facts)-shown))
@@ -72,7 +77,7 @@ func (m *Model) output(size screen.Rect) []string {
 	if m.feed == nil || size.Height == 0 {
 		return theme.Box(nil, size.Width, size.Height)
 	}
-	t, room, status := m.s.Theme, size.Inner(), m.feed.Status()
+	t, room, status := m.s.Theme, size.Padded(), m.feed.Status()
 	picture := m.feed.Picture(emulator.Window{Width: room.Width, Height: room.Height, Back: m.back, Profile: t.Profile})
 	m.back = picture.Back
 
@@ -80,7 +85,7 @@ func (m *Model) output(size screen.Rect) []string {
 	if m.back > 0 {
 		note = screen.Dotted(fmt.Sprintf("↓ %d newer", m.back), note)
 	}
-	rows := picture.Rows
+	rows := screen.Pad(picture.Rows)
 	switch {
 	case status.Err != nil:
 		note = screen.Line(store.Text(status.Err.Error()))

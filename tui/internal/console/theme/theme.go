@@ -57,7 +57,7 @@ func New(profile termenv.Profile, dark bool) *Theme {
 	t.Alert = t.Warn.Reverse(true).Bold(true)
 	t.Tab = t.Accent.Reverse(true).Bold(true)
 
-	bar := t.Plain.Bold(true).Background(t.Colour(Shade{"#2b3648", "237", ""}, Shade{"#dde8f6", "254", ""}))
+	bar := t.Plain.Bold(profile >= termenv.ANSI).Background(t.Colour(Shade{"#2b3648", "237", ""}, Shade{"#dde8f6", "254", ""}))
 	t.selected, _, _ = strings.Cut(bar.Render("x"), "x")
 	return t
 }
@@ -95,6 +95,10 @@ func (t *Theme) Row(line string, width int, selected bool) string {
 	if !selected {
 		return Fit(" "+line, width)
 	}
-	line = Fit(t.Accent.Render("▌")+line, width)
+	return t.Bar(Fit(t.Accent.Render("▌")+line, width))
+}
+
+// Bar sets a styled line off from its neighbours.
+func (t *Theme) Bar(line string) string {
 	return t.selected + strings.ReplaceAll(line, reset, reset+t.selected) + reset
 }

@@ -1,6 +1,8 @@
 package viewer
 
 import (
+	"time"
+
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -16,7 +18,16 @@ type Page struct {
 	*Viewer
 	id    store.ProposalID
 	front bool
+	// Alone is set if nothing lies behind the page. It then closes soon after a
+	// decision that was made elsewhere too.
+	Alone bool
 }
+
+// Linger is how long a proposal stays on screen after it was decided elsewhere.
+// A key that was already on its way then finds it, and not what comes next.
+const Linger = 1500 * time.Millisecond
+
+type lingered struct{ page *Page }
 
 type fetched struct {
 	page     *Page
@@ -44,7 +55,7 @@ func (p *Page) fetch() tea.Cmd {
 
 // Update implements [screen.Screen].
 func (p *Page) Update(msg tea.Msg) tea.Cmd {
-	leave := screen.Send(screen.Close{Screen: p})
+	leave := screen.Close{Screen: p}
 	switch msg := msg.(type) {
 	case screen.Shown:
 		p.front = true
@@ -59,6 +70,10 @@ func (p *Page) Update(msg tea.Msg) tea.Cmd {
 		}
 	case board.Changed:
 		return tea.Batch(p.follow(msg), p.Viewer.Update(msg))
+	case lingered:
+		if msg.page == p && p.settled() && !p.Typing() {
+			return p.shared.Go(leave)
+		}
 	case review.Replaced:
 		if p.front {
 			p.id = msg.ID
@@ -66,18 +81,24 @@ func (p *Page) Update(msg tea.Msg) tea.Cmd {
 		}
 	case review.Decided:
 		if msg.Proposal.ID == p.id {
-			return leave
+			return p.shared.Go(leave)
 		}
 	case review.Closed:
 		if p.front {
-			return leave
+			return p.shared.Go(leave)
 		}
 	case tea.KeyMsg:
 		if p.Proposal() == nil && key.Matches(msg, p.shared.Keys.Back) {
-			return leave
+			return p.shared.Go(leave)
 		}
 	}
 	return p.Viewer.Update(msg)
+}
+
+// settled reports whether nothing more will come of the proposal.
+func (p *Page) settled() bool {
+	now := p.Proposal()
+	return now != nil && now.ID == p.id && now.State != store.Pending && (now.State != store.Approved || now.Outcome != nil)
 }
 
 // follow keeps up with the proposal. If it is decided elsewhere the page stays
@@ -87,9 +108,14 @@ func (p *Page) follow(changed board.Changed) tea.Cmd {
 		return p.fetch()
 	}
 	for _, now := range changed.Proposals {
-		if now.ID == p.id {
-			return p.Show(&now, p.shared.Board.Task(now.Task))
+		if now.ID != p.id {
+			continue
 		}
+		cmd := p.Show(&now, p.shared.Board.Task(now.Task))
+		if p.Alone && p.settled() {
+			return tea.Batch(cmd, tea.Tick(Linger, func(time.Time) tea.Msg { return lingered{p} }))
+		}
+		return cmd
 	}
 	return nil
 }

@@ -142,6 +142,8 @@ func (v *Viewer) Update(msg tea.Msg) tea.Cmd {
 		case tea.KeyMsg:
 			v.shown.touched = true
 			return v.shown.Update(msg)
+		case tea.FocusMsg:
+			cmds = append(cmds, v.shown.Recheck()) // the operator may have been editing
 		case board.Changed:
 			if msg.Whole || len(msg.Proposals) > 0 {
 				cmds = append(cmds, v.shown.Recheck())

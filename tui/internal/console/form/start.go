@@ -1,4 +1,4 @@
-package start
+package form
 
 import (
 	"os"
@@ -8,7 +8,37 @@ import (
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/screen"
+	"agentgate/tui/internal/safe"
 )
+
+// Start returns the form that starts a task.
+func Start(s screen.Shared, open screen.Start) *Model {
+	m := &Model{
+		s: s, title: "Start a task", verb: "start", doing: "starting the task",
+		about: "It runs in a sandbox, on a snapshot of the project, and goes on when you leave the console.",
+	}
+	command, folder := m.text("Command", "as you would type it in a shell"), m.text("Folder", "the project to work on")
+	name, policy := m.text("Name", "optional"), m.text("Policy", "the project's own")
+	piped := m.choice("Terminal", "[x] so that you can type", "[ ] it gets no input")
+
+	dir := string(open.Dir)
+	if dir == "" || safe.Line(dir) != dir {
+		dir, _ = os.Getwd() // without one, the box is left empty
+	}
+	folder.SetValue(dir)
+
+	m.submit = func() (action, error) {
+		spec, err := specOf(command.Value(), folder.Value(), name.Value(), policy.Value(), s.Env)
+		if *piped == 0 {
+			spec.Terminal = store.Size{Columns: max(open.Terminal.Width, 40), Rows: max(open.Terminal.Height, 10)}
+		}
+		return func() (store.TaskID, string, error) {
+			task, notices, err := screen.Launch(s.Ctx, s.Client, spec, func(text store.Text) { m.progress.Store(&text) })
+			return task.ID, screen.Dotted(append([]string{"started " + task.Label()}, notices...)...), err
+		}, err
+	}
+	return m
+}
 
 // specOf reads the form's boxes.
 func specOf(command, folder, name, policy string, env []string) (runner.Spec, error) {
