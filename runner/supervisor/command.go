@@ -19,7 +19,7 @@ func (s *supervisor) requestCommand(ctx context.Context, r request) (exit wire.E
 		return exit, runner.Invalid.Errorf("request needs a command")
 	}
 	ruling := r.task.rules().Command(r.Command)
-	p, err := s.pass(ctx, r, store.KindCommand, ruling, func() (store.Request, error) { return s.freezeCommand(ctx, r) })
+	p, err := s.passCommand(ctx, r, store.KindCommand, ruling, func() (store.Request, error) { return s.freezeCommand(ctx, r) })
 	if errors.Is(err, store.ErrNotFound) {
 		r.say(joinSentences(runner.AsError(err).Message, runner.AsError(err).Hint))
 		return wire.Exit{Code: wire.ExitNotFound}, nil

@@ -35,7 +35,7 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 		return approvedBy(id), nil
 	}
 	return s.metered(func(ctx context.Context, r request) (wire.Exit, error) {
-		p, err := s.pass(ctx, r, store.KindExec, ruling, func() (store.Request, error) {
+		p, err := s.passCommand(ctx, r, store.KindExec, ruling, func() (store.Request, error) {
 			return store.Request{Exec: &store.Exec{Program: r.Program, Args: r.Command, Dir: r.Dir}, Grants: texts(ruling.Grants())}, nil
 		})
 		if err != nil {

@@ -12,27 +12,23 @@ import (
 	"agentgate/store"
 )
 
-// pass takes a command line that policy does not allow, and whose asker waits,
-// down the one path: verdict, journal, proposal, operator. It returns the
-// proposal if that is approved, and otherwise tells the asker why not. Freeze is
-// called only if the operator is asked, and gives the part that is the kind's own.
-func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, ruling policy.Ruling, freeze func() (store.Request, error)) (store.Proposal, error) {
-	t := r.task
-	judged := verdict(kind, r.Command, r.Reason, ruling)
+// pass takes a request that policy does not allow, and whose asker waits, down
+// the one path: verdict, journal, proposal, operator. It returns the proposal
+// if that is approved, and otherwise a [refusal] for the asker. Freeze is called
+// only if the operator is asked. The caller records an approval's outcome.
+func (s *supervisor) pass(ctx context.Context, t *live, judged store.Judged, freeze func() (store.Request, error)) (store.Proposal, error) {
 	if judged.Verdict == store.Deny {
 		if err := s.journal.Append(t.id, store.ByPolicy, judged); err != nil {
 			return store.Proposal{}, err
 		}
 		t.remember(judged, "")
-		r.say(denial(judged))
-		t.denied(judged.Rule)
-		return store.Proposal{}, errRefused
+		return store.Proposal{}, refusal{denial(judged), judged.Rule}
 	}
 	frozen, err := freeze()
 	if err != nil {
 		return store.Proposal{}, err
 	}
-	proposed := s.proposal(t.id, describe(frozen, kind, r.Ask, ruling), judged.Rule, true)
+	proposed := s.proposal(t.id, frozen, judged.Rule, true)
 	if err := s.journal.Append(t.id, store.ByTask, judged, proposed); err != nil {
 		return store.Proposal{}, err
 	}
@@ -45,12 +41,45 @@ func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, rulin
 		return p, errors.Join(err, s.withdraw(t.id, proposed.Proposal))
 	}
 	t.remember(judged, p.State)
-	if p.State != store.Approved {
-		r.say(news(p))
-		t.refused(p)
+	switch p.State {
+	case store.Approved:
+		return p, nil
+	case store.Cancelled:
+		return p, refusal{why: news(p)}
+	default:
+		return p, refusal{news(p), "the decision on " + store.Text(p.ID.String())}
+	}
+}
+
+// A refusal is a no, in words for the asker. Tell the asker, and then the task
+// with [live.turnedDown], which may end it.
+type refusal struct {
+	why store.Text
+	// by is empty if nobody said no, as for a cancelled proposal.
+	by store.Text
+}
+
+func (r refusal) Error() string { return string(r.why) }
+
+func (t *live) turnedDown(no refusal) {
+	if no.by != "" {
+		t.denied(no.by)
+	}
+}
+
+// passCommand is [supervisor.pass] for a command line, whose asker it tells of
+// a no. Freeze gives the part that is the kind's own.
+func (s *supervisor) passCommand(ctx context.Context, r request, kind store.Kind, ruling policy.Ruling, freeze func() (store.Request, error)) (store.Proposal, error) {
+	p, err := s.pass(ctx, r.task, verdict(kind, r.Command, r.Reason, ruling), func() (store.Request, error) {
+		frozen, err := freeze()
+		return describe(frozen, kind, r.Ask, ruling), err
+	})
+	if no, ok := errors.AsType[refusal](err); ok {
+		r.say(no.why)
+		r.task.turnedDown(no)
 		return p, errRefused
 	}
-	return p, nil
+	return p, err
 }
 
 // describe adds what the previews of all command lines share.
