@@ -1,0 +1,40 @@
+# docs/testing.md describes these targets. Each does its own set-up.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+
+# ./... leaves out testdata, where the end-to-end harness is.
+PACKAGES = ./... ./testdata/harness
+
+# End-to-end scripts mostly wait for the engine, so four at once suit two cores.
+# Their results depend on the engine, which the test cache cannot see.
+TEST = go test -count=1 -tags crashpoints -parallel 4
+
+.PHONY: build demo lint check test bench picture clean
+
+build:
+	CGO_ENABLED=0 go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
+
+demo: build
+	@.ci/demo
+
+lint:
+	@.ci/lint $(PACKAGES)
+
+check: lint
+	@.ci/need tmux busybox
+	.ci/engine run $(TEST) -timeout 10m ./...
+
+test: lint
+	@.ci/need tmux busybox gcc
+	CGO_ENABLED=1 .ci/engine run $(TEST) -race -timeout 25m ./...
+
+bench: build
+	@.ci/need docker
+	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
+
+picture: build
+	@.ci/need tmux
+	.ci/engine run .ci/picture
+
+clean:
+	rm -rf agentgate .cache

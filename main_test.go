@@ -1,0 +1,114 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"agentgate/testdata/harness"
+)
+
+// TestEndToEnd drives the real binary against a real engine. See docs/testing.md.
+func TestEndToEnd(t *testing.T) {
+	harness.New(t).Run(t, "testdata/script")
+}
+
+func TestTopLevel(t *testing.T) {
+	want := []string{
+		"Makefile", "README.md", "boundary", "docs", "go.mod", "go.sum", "main.go",
+		"main_test.go", "policies", "runner", "store", "testdata", "tui",
+	}
+	entries, err := os.ReadDir(".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "agentgate" {
+			got = append(got, name)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the top level is\n%q, want\n%q", got, want)
+	}
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	below := map[string][]string{
+		".":        {"tui", "runner", "testdata"},
+		"tui":      {"runner", "boundary", "policies", "store"},
+		"runner":   {"boundary", "policies", "store"},
+		"boundary": {"policies"},
+		"testdata": {"store"},
+	}
+	for _, file := range sourceFiles(t) {
+		from := topFolder(path.Dir(file.path))
+		for _, imported := range file.imports {
+			rest, ours := strings.CutPrefix(imported, "agentgate/")
+			if to := topFolder(rest); ours && to != from && !slices.Contains(below[from], to) {
+				t.Errorf("%s imports %s, but %s may import only %q", file.path, imported, from, below[from])
+			}
+		}
+	}
+}
+
+func TestEveryPackageHasAComment(t *testing.T) {
+	commented := map[string]bool{}
+	for _, file := range sourceFiles(t) {
+		if dir := path.Dir(file.path); !strings.HasSuffix(file.path, "_test.go") {
+			commented[dir] = commented[dir] || file.doc != ""
+		}
+	}
+	for dir, ok := range commented {
+		if !ok {
+			t.Errorf("the package in %s has no comment", dir)
+		}
+	}
+}
+
+func topFolder(dir string) string {
+	top, _, _ := strings.Cut(dir, "/")
+	return top
+}
+
+type sourceFile struct {
+	path, doc string
+	imports   []string
+}
+
+// sourceFiles reads every Go file, whatever its build tags, apart from the inputs of packages' tests.
+func sourceFiles(t *testing.T) (files []sourceFile) {
+	t.Helper()
+	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || strings.HasSuffix(name, "/testdata")):
+			return fs.SkipDir
+		case path.Ext(name) != ".go":
+			return nil
+		}
+		syntax, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly|parser.ParseComments)
+		if err != nil {
+			return err
+		}
+		file := sourceFile{path: name, doc: syntax.Doc.Text()}
+		for _, spec := range syntax.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+			file.imports = append(file.imports, imported)
+		}
+		files = append(files, file)
+		return nil
+	})
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found %d Go files: %v", len(files), err)
+	}
+	return files
+}
