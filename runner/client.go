@@ -21,6 +21,10 @@ type Client struct {
 // NewClient returns a client of home's supervisor.
 func NewClient(home Home) *Client { return &Client{home: home} }
 
+// Passive returns a client that fails with [ErrNotRunning] where c would start
+// the supervisor.
+func (c *Client) Passive() *Client { return &Client{home: c.home, passive: true} }
+
 // Tasks implements [store.Reader].
 func (c *Client) Tasks(ctx context.Context) ([]store.Task, error) {
 	return call[[]store.Task](ctx, c, wire.OpTasks, wire.None{})
@@ -146,13 +150,13 @@ var ErrNotRunning = errors.New("the supervisor is not running")
 
 // Status describes the supervisor, and does not start it.
 func (c *Client) Status(ctx context.Context) (Status, error) {
-	return call[Status](ctx, &Client{home: c.home, passive: true}, wire.OpStatus, wire.None{})
+	return call[Status](ctx, c.Passive(), wire.OpStatus, wire.None{})
 }
 
 // Shutdown stops the live tasks and returns once the supervisor has exited. It
 // does not start one.
 func (c *Client) Shutdown(ctx context.Context) error {
-	conn, err := (&Client{home: c.home, passive: true}).begin(ctx, wire.OpShutdown, wire.None{})
+	conn, err := c.Passive().begin(ctx, wire.OpShutdown, wire.None{})
 	if err != nil {
 		return err
 	}

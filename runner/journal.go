@@ -78,7 +78,7 @@ func readAt[T any](ctx context.Context, j journalAt, read func(store.Reader) (T,
 			return none, err
 		}
 		if home, ok := j.home(); ok {
-			if result, err := read(&Client{home: home, passive: true}); !errors.Is(err, ErrNotRunning) {
+			if result, err := read(NewClient(home).Passive()); !errors.Is(err, ErrNotRunning) {
 				return result, err
 			}
 		}

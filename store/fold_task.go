@@ -46,6 +46,7 @@ func (d *draft) create(id TaskID, e Created) error {
 	}
 	d.put(key(taskRows, uint64(id)), row)
 	d.mark(key(keptTasks, uint64(id)))
+	d.mark(key(liveTasks, uint64(id)))
 	return nil
 }
 
@@ -55,6 +56,7 @@ func (d *draft) start(t *foldedTask) error {
 	}
 	if !t.live() {
 		t.Ended, t.Resumed = 0, d.seq
+		d.mark(key(liveTasks, uint64(t.id)))
 	}
 	return nil
 }
@@ -84,6 +86,7 @@ func (d *draft) end(t *foldedTask, e Ended) error {
 		d.put(k, p)
 	}
 	t.Ended, t.Paused, t.WaitsFor = d.seq, false, nil
+	d.drop(key(liveTasks, uint64(t.id)))
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 const (
 	taskRows     = "t" // task: taskRow
 	keptTasks    = "k" // task, while it is not removed
+	liveTasks    = "l" // task, while it has not ended
 	namedTasks   = "n" // digest of a name: the task that holds it
 	proposalRows = "p" // proposal: proposalRow
 	pendingOnes  = "w" // proposal, while it is pending

@@ -166,6 +166,18 @@ func (j *Journal) Unfinished(ctx context.Context) (records []Record, err error) 
 	return records, err
 }
 
+// Live returns the tasks that have not ended. After a crash they are the ones
+// that it interrupted.
+func (j *Journal) Live(ctx context.Context) (ids []TaskID, err error) {
+	err = j.read(ctx, func(v *view) error {
+		for id := range ascending(v.index, liveTasks, 0) {
+			ids = append(ids, TaskID(id))
+		}
+		return nil
+	})
+	return ids, err
+}
+
 // listedRow explains a failure to read a row that the index itself lists.
 func listedRow(err error) error {
 	if errors.Is(err, ErrNotFound) {

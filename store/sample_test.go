@@ -22,6 +22,9 @@ var freeze = flag.Bool("freeze", false, "write "+samplePath+" anew; never once v
 
 const samplePath = "testdata/v1.db.gz"
 
+// lastSeq is that of the sample's last record.
+const lastSeq = 33
+
 // story returns one task's events, with every kind of event and of field.
 func story() []Event {
 	old, edited := Entry{Content: Sum([]byte("a\n")), Size: 2, Mode: 0o644}, Entry{Content: Sum([]byte("b\n")), Size: 2, Mode: 0o755}
@@ -33,6 +36,9 @@ func story() []Event {
 	change, command := Proposed{1, edit.Sum(1), "change", false, edit}, commandOf(1, 2)
 	landing := Landing{Steps: []Step{{Path: "caf\xe9", From: old, To: edited, Merged: true}}, Commit: &Commit{"refs/heads/fix", "", "4567"}}
 	part, code := Selection{{"caf\xe9", []int{1}}}, 3
+	exec := Exec{"/bin/go", Words{"go", "test"}, "/p"}
+	held := Request{Kind: KindExec, Title: "go test", Risks: Risks{}, Exec: &exec, Parts: []Part{{"go test", Ask, "exec.default", true}}, Grants: []Text{"go test *"}}
+	then := time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
 	return []Event{
 		Created{Setup{Name: "fix", Project: "/p", Dir: "/p/sub", Command: Words{"sh", "-c", "\xff"}, Terminal: Size{80, 24}, Origin: origin,
 			Policy: Policy{Source: "default", Digest: old.Content, Summary: []Text{"reads all"}}, Limits: Limits{1.5, 1 << 30, 512, 1 << 31, time.Hour}}},
@@ -43,6 +49,10 @@ func story() []Event {
 		change, Awaited{1, true}, CheckResult{Proposal: 1, Name: "test", Command: Words{"make"}, Tree: old.Content, Took: time.Second},
 		Decision{Proposal: 1, State: Approved, Digest: change.Digest, Comments: []Comment{{"l", 1, false, "no"}}, Selection: part, Landing: &landing},
 		Outcome{Proposal: 1}, Settled{[]Base{{Path: "l", Seen: Entry{Link: "x"}}}}, Refreshed{Origin: origin, Conflicts: []Text{"c"}},
+		Proposed{4, held.Sum(1), "exec.default", true, held},
+		Decision{Proposal: 4, State: Approved, Digest: held.Sum(1), Grant: &Grant{held.Grants, ScopeProject, then}}, Outcome{Proposal: 4},
+		Execs{[]Launch{{then, exec, "grant"}}, true}, Revoked{4},
+		Alert{"loop", "It repeats.", []Text{"go test"}, "tighten"}, Tightened{Policy{Source: "default", Role: "reader", Phase: "production"}},
 		Stopping{}, Ended{Stopped, 143, "by the operator"}, Undo{1, landing}, Outcome{Proposal: 1}, Released{}, Removed{},
 		Notice{"done"}, Trusted{"/p", old.Content},
 	}
@@ -86,7 +96,7 @@ func TestVersionOneStillReads(t *testing.T) {
 	dir, _ := folderWith(t, sample())
 	j := openIn(t, dir)
 	report := must(j.Verify(t.Context()))
-	equal(t, report, Report{Records: 26, Head: report.Head, Contents: 2, Unchecked: 1})
+	equal(t, report, Report{Records: lastSeq, Head: report.Head, Contents: 2, Unchecked: 1})
 
 	var alone State
 	for i, r := range allRecords(t, j, RecordQuery{Task: 1}) {
@@ -97,9 +107,13 @@ func TestVersionOneStillReads(t *testing.T) {
 	equal(t, undone.State, Undone)
 	equal(t, must(j.Proposal(t.Context(), 1)), undone)
 	equal(t, must(j.Task(t.Context(), "two")).State, Waiting)
+	equal(t, must(j.Live(t.Context())), []TaskID{2})
+	tightened := must(j.Task(t.Context(), "t1"))
+	equal(t, []string{tightened.Policy.Role, tightened.Alerts[0].Anomaly}, []string{"reader", "loop"})
+	equal(t, len(must(j.Proposals(t.Context(), ProposalQuery{Granted: true}))), 0)
 
 	check(t, j.Append(2, Operator("ada"), decision(commandOf(2, 3), Denied)))
-	equal(t, must(j.Verify(t.Context())).Records, 27)
+	equal(t, must(j.Verify(t.Context())).Records, lastSeq+1)
 }
 
 // This verifier follows docs/journal.md, and uses none of the package's code.
@@ -118,7 +132,7 @@ func TestTheManualDescribesTheChain(t *testing.T) {
 			return records.Get(k)
 		}
 		head, taskHeads, listed := "", map[string]string{}, 0
-		for seq := uint64(1); seq <= 26; seq++ {
+		for seq := uint64(1); seq <= lastSeq; seq++ {
 			var h struct {
 				Task, Type, Prev, Payload, Contents string
 				TaskPrev                            string `json:"task_prev"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,20 +97,20 @@ func TestVerifyNamesTheForgery(t *testing.T) {
 			return rewrite(tx, 10, func(h *header) { h.Actor = "operator:eve" })
 		}, 10, "chain breaks"},
 		"another task's chain": {func(tx *bbolt.Tx) error {
-			return rewrite(tx, 26, func(h *header) { h.TaskPrev = Digest{} })
-		}, 26, "of its task"},
+			return rewrite(tx, lastSeq, func(h *header) { h.TaskPrev = Digest{} })
+		}, lastSeq, "of its task"},
 		"a move": {func(tx *bbolt.Tx) error {
 			return records(tx).Put(partKey(4, headerPart), bytes.Clone(records(tx).Get(partKey(5, headerPart))))
 		}, 4, "another record"},
 		"a cut tail": {func(tx *bbolt.Tx) error {
-			return errors.Join(records(tx).Delete(partKey(26, headerPart)), records(tx).Delete(partKey(26, payloadPart)))
-		}, 26, "missing"},
+			return errors.Join(records(tx).Delete(partKey(lastSeq, headerPart)), records(tx).Delete(partKey(lastSeq, payloadPart)))
+		}, lastSeq, "missing"},
 		"a stray part": {func(tx *bbolt.Tx) error { return records(tx).Put(partKey(9, 'x'), []byte("x")) }, 0, "not in the chain"},
 		"stray content": {func(tx *bbolt.Tx) error {
 			d := Sum(nil)
 			return tx.Bucket([]byte(contentBucket)).Put(d[:], []byte{formPlain})
 		}, 0, "no record lists"},
-		"trust that was never given": {index(digestKey(trustRows, Sum([]byte("/q"))), 26, "26"), 0, "index"},
+		"trust that was never given": {index(digestKey(trustRows, Sum([]byte("/q"))), lastSeq, fmt.Sprint(lastSeq)), 0, "index"},
 		"a task brought back":        {index(key(keptTasks, 1), 1, ""), 0, "index"},
 		"an approval in the index":   {index(key(proposalRows, 3), 7, `{"task":"t2","state":"approved","proposed":7}`), 0, "index"},
 	} {
@@ -140,7 +141,7 @@ func TestANewerJournalIsRefusedUnchanged(t *testing.T) {
 	}
 	equal(t, Sum(must(os.ReadFile(path))), Sum(before))
 
-	_, err := verifyAt(edited(t, func(tx *bbolt.Tx) error { return rewrite(tx, 26, func(h *header) { h.Type = "future" }) }))
+	_, err := verifyAt(edited(t, func(tx *bbolt.Tx) error { return rewrite(tx, lastSeq, func(h *header) { h.Type = "future" }) }))
 	if !errors.Is(err, ErrNewer) {
 		t.Errorf("a newer type of record: %v", err)
 	}

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -33,11 +34,18 @@ func (s *supervisor) recoverFromCrash(ctx context.Context) error {
 			}
 		}
 	}
-	// A live task always has a stage, so the stages name every task to look at.
-	for _, name := range s.stageNames() {
-		if err := s.recoverStage(ctx, name, engine); err != nil {
+	interrupted, err := s.journal.Live(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range interrupted {
+		ended := store.Ended{State: store.Interrupted, ExitCode: exitKilled, Cause: "the supervisor ended while it ran"}
+		if err := s.journal.Append(id, store.BySupervisor, ended); err != nil {
 			return err
 		}
+	}
+	for _, name := range s.stageNames() {
+		report(s.sweepStage(ctx, name, engine))
 	}
 	if !s.collectUnread(ctx) {
 		s.wakeMender()
@@ -73,27 +81,26 @@ func (s *supervisor) stageNames() []string {
 	return inOrder(names)
 }
 
-func (s *supervisor) recoverStage(ctx context.Context, name string, engine *sandbox.Engine) error {
+// sweepStage deletes a stage that is nobody's, or that nobody will want.
+func (s *supervisor) sweepStage(ctx context.Context, name string, engine *sandbox.Engine) error {
 	var id store.TaskID
-	var task store.Task
-	if id.UnmarshalText([]byte(name)) == nil {
-		task, _ = s.journal.Task(ctx, name) // it may never have been recorded
+	if id.UnmarshalText([]byte(name)) != nil || !s.layers(name, nil).Exist() {
+		return s.discardStage(name, engine)
 	}
-	if task.State.Live() {
-		return s.journal.Append(id, store.BySupervisor, store.Ended{
-			State: store.Interrupted, ExitCode: exitKilled, Cause: "the supervisor ended while it ran",
-		})
-	}
-	if task.ID == 0 || task.Removed || !s.layers(name, nil).Exist() {
-		report(s.discardStage(name, engine))
-	} else if len(task.Pending) == 0 && s.markOf(id) != unread && time.Since(task.Ended) > keepStages {
+	task, err := s.journal.Task(ctx, name)
+	switch {
+	case errors.Is(err, store.ErrNotFound) || task.Removed:
+		return s.discardStage(name, engine)
+	case err != nil || len(task.Pending) > 0 || s.markOf(id) == unread:
+		return err
+	case time.Since(task.Ended) > keepStages:
 		h, err := s.history(ctx, id)
-		if err == nil {
-			err = s.release(ctx, h)
+		if err != nil {
+			return err
 		}
-		report(err)
-	} else if len(task.Pending) == 0 {
-		report(s.tidy(id))
+		return s.release(ctx, h)
+	case s.markOf(id) == offered:
+		s.tidySoon(id)
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func (s *supervisor) serve(raw *net.UnixConn, routes map[wire.Op]handler) {
 		conn.Close()
 		return
 	}
-	if op == wire.OpShutdown {
+	if op == wire.OpShutdown && conn.Receive(&wire.None{}) == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.farewells = append(s.farewells, conn)
