@@ -21,7 +21,7 @@ Leaving does not stop the task. If it ends meanwhile, attach exits with its code
 		ValidArgsFunction: a.completeFirst(tasksThat(liveTask)),
 		RunE: a.onTasks(func(ctx context.Context, task store.Task) error {
 			if task.State.Live() && a.noConsole() == "" {
-				return a.attachConsole(ctx, task.ID)
+				return a.attachConsole(ctx, a.consoleOptions(), task.ID)
 			}
 			stream, err := a.client.Attach(ctx, task.ID)
 			if err != nil {
@@ -34,8 +34,8 @@ Leaving does not stop the task. If it ends meanwhile, attach exits with its code
 	}
 }
 
-func (a *app) attachConsole(ctx context.Context, id store.TaskID) error {
-	ended, err := console.Attach(ctx, a.consoleOptions(), id)
+func (a *app) attachConsole(ctx context.Context, options console.Options, id store.TaskID) error {
+	ended, err := console.Attach(ctx, options, id)
 	switch {
 	case err != nil:
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -63,35 +64,38 @@ func (a *app) startDemo(ctx context.Context) (store.Task, error) {
 	return slowly(a, "the agent is working", func() (store.Task, error) { return a.awaitProposals(ctx, r.task, demo.Proposals) })
 }
 
+// awaitProposals returns a task once it has made so many proposals, or some of
+// them and then no more for a while: the operator's ceiling may deny the rest.
 func (a *app) awaitProposals(ctx context.Context, id store.TaskID, count int) (store.Task, error) {
-	watch, err := a.client.Watch(ctx)
+	const lull = 15 * time.Second
+	watching, enough := context.WithCancel(ctx)
+	defer enough()
+	watch, err := a.client.Watch(watching)
 	if err != nil {
 		return store.Task{}, err
 	}
 	defer watch.Close()
 	// Another console may decide one before the next is made.
 	made := map[store.ProposalID]bool{}
-	for {
+	for len(made) < count {
 		update, err := watch.Next()
-		if err != nil {
+		if err != nil && watching.Err() != nil {
+			break
+		} else if err != nil {
 			return store.Task{}, err
 		}
 		for _, p := range update.Proposals {
-			if p.Task == id {
+			if p.Task == id && !made[p.ID] {
 				made[p.ID] = true
+				time.AfterFunc(lull, enough)
 			}
 		}
-		for _, task := range update.Tasks {
-			switch {
-			case task.ID != id:
-			case len(made) >= count:
-				return task, nil
-			case !task.State.Live():
-				return task, runner.Failed.Errorf("the scripted agent ended before it had made its proposals").
-					WithHint("`agentgate replay %s --plain` shows what it met", id)
-			}
+		if len(made) == 0 && slices.ContainsFunc(update.Tasks, func(t store.Task) bool { return t.ID == id && !t.State.Live() }) {
+			return store.Task{}, runner.Failed.Errorf("the scripted agent ended before it had proposed anything").
+				WithHint("`agentgate replay %s --plain` shows what it met", id)
 		}
 	}
+	return a.client.Task(ctx, id.String())
 }
 
 func (a *app) printDemoSteps(ctx context.Context, task store.Task) error {

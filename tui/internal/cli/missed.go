@@ -10,7 +10,7 @@ import (
 	"agentgate/tui/internal/words"
 )
 
-// noteMissed repeats the notices and alerts of a task's last sandbox, for an
+// noteMissed repeats the notices, alerts and denials of a task's last sandbox, for an
 // operator who was not watching it.
 func (a *app) noteMissed(ctx context.Context, id store.TaskID) {
 	var all []store.Record
@@ -21,12 +21,18 @@ func (a *app) noteMissed(ctx context.Context, id store.TaskID) {
 		}
 		all = append(all, record)
 	}
-	for _, text := range standingNotices(all) {
+	const most = 20
+	texts := standingNotices(all)
+	if len(texts) > most {
+		a.notef("%s left out here; `agentgate log %s` has all", words.Count(len(texts)-most, "earlier notice"), id)
+		texts = texts[len(texts)-most:]
+	}
+	for _, text := range texts {
 		a.notef("%s", text)
 	}
 }
 
-// standingNotices picks the notices and alerts that still hold, each once. One
+// standingNotices picks those that still hold, each once. One
 // that was recorded together with a proposal falls when that is replaced.
 func standingNotices(all []store.Record) []string {
 	var standing []store.Record
@@ -37,6 +43,11 @@ func standingNotices(all []store.Record) []string {
 			standing = nil
 		case store.Notice, store.Alert:
 			standing = append(standing, record)
+		case store.Judged:
+			// A refused write has a notice of its own.
+			if e.Verdict == store.Deny && e.Kind != store.KindChange {
+				standing = append(standing, record)
+			}
 		case store.Proposed:
 			proposed[e.Proposal] = record.Time
 		case store.Decision:

@@ -71,7 +71,9 @@ func (a *app) follow(ctx context.Context, r *relay) error {
 	case errors.Is(err, errHungUp):
 		return exitStatus(128 + int(syscall.SIGHUP))
 	case errors.Is(err, errConsoleKey) && a.noConsole() == "":
-		return a.attachConsole(ctx, r.task)
+		options := a.consoleOptions()
+		options.Menu = true
+		return a.attachConsole(ctx, options, r.task)
 	case errors.Is(err, errConsoleKey):
 		a.noteDetached(r.task)
 		return nil

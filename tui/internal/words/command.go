@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -35,9 +36,9 @@ func Part(p store.Part) string {
 
 // Launch says which program a task started, and by which rule.
 func Launch(l store.Launch) string {
-	text := safe.Command(l.Args)
-	if len(l.Args) == 0 || l.Args[0] != string(l.Program) {
-		text = path(l.Program) + ": " + text
+	text := safe.Command(append([]string{string(l.Program)}, l.Args[min(1, len(l.Args)):]...))
+	if len(l.Args) > 0 && filepath.Base(l.Args[0]) != filepath.Base(string(l.Program)) {
+		text += ", under the name " + safe.Path(l.Args[0])
 	}
 	if l.Rule != "" {
 		text += " (" + line(l.Rule) + ")"
