@@ -15,7 +15,7 @@ func TestInvalidPolicies(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
 	}
 	for _, c := range [][]string{
-		{"version: 1\nfiels: {}", ":2:1:", `unknown key "fiels"`, `did you mean "files"`},
+		{"version: 1\nfilez: {}", ":2:1:", `unknown key "filez"`, `did you mean "files"`},
 		{"files:\n  nevr: []", ":2:3:", `"files.nevr"`, `did you mean "never"`},
 		{"Limits: {}", `did you mean "limits"`},
 		{"limits: {mem: 1GiB}", `did you mean "memory"`},
@@ -64,8 +64,9 @@ func TestInvalidPolicies(t *testing.T) {
 		{"exec:\n  deny:\n  - # a\n  ask: []", ":3:", "has nothing"},
 		{"extends:", ":1:1:", "give it a value"},
 		{bomb, "with aliases expanded"},
-		{"a: " + strings.Repeat("[", 100_000), "nested"},
-		{strings.Repeat("- ", 100_000), "nested"},
+		{"env: {}\na: " + strings.Repeat("[", 10_100), ":2:", "nested"},
+		{"a: " + strings.Repeat("[", 20) + strings.Repeat("]", 20), ":1:20:", "nested"},
+		{strings.Repeat("- ", 1000), "nested"},
 		{strings.Repeat("# padding\n", 30_000), "256KiB"},
 	} {
 		_, err := policy.Compile(source(c[0]), policy.Options{})

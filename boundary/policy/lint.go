@@ -117,8 +117,9 @@ func (k *linter) dropped(p *Policy, own *document) {
 		return
 	}
 	const hint = "remove it, or permit it in the ceiling"
+	mounts := p.Mounts()
 	for i, mount := range p.expand(own.mounts) {
-		if !slices.Contains(p.Mounts(), mount) {
+		if !slices.Contains(mounts, mount) {
 			k.warn(root.Get("mounts").Items[i].Position, hint, "the mount %s is not wholly permitted", mount)
 		}
 	}

@@ -7,6 +7,8 @@ files:
 exec:
   default: deny
   allow:
+    - sh      # at a prompt; what a shell starts is judged in its turn
+    - bash
     - cat *
     - diff *
     - echo *

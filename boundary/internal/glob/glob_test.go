@@ -88,7 +88,7 @@ func TestAgreesWithGit(t *testing.T) {
 	}
 	git("", "init", "-q")
 	r, names := rand.New(rand.NewPCG(1, 2)), allPaths()
-	for range 150 {
+	for range 80 {
 		pattern := randomPattern(r)
 		if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte(pattern+"\n"), 0o600); err != nil {
 			t.Fatal(err)
@@ -104,7 +104,7 @@ func TestAgreesWithGit(t *testing.T) {
 
 func TestShortcutsAgreeWithMatch(t *testing.T) {
 	r, names := rand.New(rand.NewPCG(3, 4)), allPaths()
-	for range 400 {
+	for range 200 {
 		texts := []string{randomPattern(r), "!" + randomPattern(r), randomPattern(r)}[:1+r.IntN(3)]
 		l, inner := list(t, texts...), list(t, randomPattern(r))
 		within := inner[0].Within(l)

@@ -39,18 +39,24 @@ func (r *Rule) Permits(s *Subject) bool {
 	if r.program.any() && r.open && len(r.args) == 0 {
 		return true
 	}
-	if !r.namesPath(s) && !(s.Installed && r.program.matches(s.Name())) {
+	if named := r.namesPath(s) || s.Installed && r.program.matches(s.Name()); !named {
 		return false
 	}
 	args, harmless := s.Plain()
 	return r.inOrder(s.Words[1:], true) == Yes || harmless && r.inOrder(args, true) == Yes
 }
 
+// namesPath matches a rule whose program is a path. One in the project may be
+// written with or without a leading "./".
 func (r *Rule) namesPath(s *Subject) bool {
-	program := cleanProgram(s.Words[0].Text)
-	return strings.Contains(r.program[0], "/") &&
-		(r.program.matches(program) || s.Local != "" && (r.program.matches(s.Local) || r.program.matches(s.Local[len("./"):])) ||
-			!path.IsAbs(program) && !strings.HasPrefix(program, "../") && strings.Contains(program, "/") && r.program.matches("./"+program))
+	if !strings.Contains(r.program[0], "/") {
+		return false
+	}
+	program, local := cleanProgram(s.Words[0].Text), s.Local
+	if strings.Contains(program, "/") && !path.IsAbs(program) && !strings.HasPrefix(program, "../") {
+		local = "./" + path.Clean(program)
+	}
+	return r.program.matches(program) || local != "" && (r.program.matches(local) || r.program.matches(local[len("./"):]))
 }
 
 // Catches says whether the rule matches s in any spelling: with the program in
@@ -60,7 +66,7 @@ func (r *Rule) Catches(s *Subject) Fit {
 	if program.literal() {
 		program = pattern{path.Base(program[0])}
 	}
-	if !program.matches(s.Name()) && !(s.Alias != "" && program.matches(s.Alias)) && !r.namesPath(s) {
+	if named := program.matches(s.Name()) || s.Alias != "" && program.matches(s.Alias) || r.namesPath(s); !named {
 		return No
 	}
 	args, _ := s.Plain()

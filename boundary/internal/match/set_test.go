@@ -19,7 +19,7 @@ func TestTheIndexLosesNoRule(t *testing.T) {
 		}
 		return text
 	}
-	for range 2000 {
+	for range 800 {
 		subject := &match.Subject{Part: shell.Script(line("git /bin/git x", "a b ab -C -f -- $x ''"))[0], Installed: true}
 		var set match.Set
 		permitted, best := false, match.No

@@ -10,11 +10,6 @@ import (
 // no column, and for a line often that of the enclosing block. So the fault is
 // taken to be at the end of the shortest start of the text that fails alike.
 func locate(text string, fault error) *Error {
-	if strings.Contains(fault.Error(), "max depth") {
-		// Each try would take as long as the whole did.
-		at := strings.IndexAny(text, "[{-?")
-		return tooDeep(positionAt(text, max(at, 0)))
-	}
 	end := sort.Search(len(text), func(n int) bool {
 		for n++; n < len(text) && !utf8.RuneStart(text[n]); {
 			n++
@@ -25,6 +20,9 @@ func locate(text string, fault error) *Error {
 	cause := strings.TrimPrefix(fault.Error(), "yaml: ")
 	if strings.HasPrefix(cause, "line ") {
 		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	if strings.Contains(cause, "max depth") {
+		return tooDeep(positionAt(text, end))
 	}
 	e := &Error{positionAt(text, end), "this is not valid YAML: " + cause, "line up the keys of one level, close each bracket and quote, and " + quoteHint}
 
