@@ -33,7 +33,7 @@ func crowded(t testing.TB, proposals, lines int) *rig {
 		request = small
 	}
 	g := newRig(t, screen.Shared{Reader: s, Client: runner.NewClient(os.DevNull)})
-	g.openTabs()
+	g.openTabs(0)
 	g.resize(200, 50)
 	g.send(board.Heard{Update: update, Whole: true})
 	g.until("name0 ")

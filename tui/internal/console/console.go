@@ -36,13 +36,15 @@ type Options struct {
 	Settings string
 	Env      []string
 	In, Out  *os.File
+	// Select makes [Run] begin on this proposal, and not on the oldest.
+	Select store.ProposalID
 	// Menu makes [Attach] begin as if the prefix key had just been pressed.
 	Menu bool
 }
 
 // Run shows the console until the operator leaves.
 func Run(ctx context.Context, o Options) error {
-	return show(ctx, o, o.Client, (*root).openTabs)
+	return show(ctx, o, nil, func(r *root) { r.openTabs(o.Select) })
 }
 
 // Review shows one proposal, and returns when it is decided or left.
@@ -50,7 +52,7 @@ func Review(ctx context.Context, o Options, id store.ProposalID) error {
 	if _, err := o.Client.Proposal(ctx, id); err != nil {
 		return err
 	}
-	return show(ctx, o, o.Client, func(r *root) { r.navigate(screen.Review{Proposal: id}) })
+	return show(ctx, o, nil, func(r *root) { r.navigate(screen.Review{Proposal: id}) })
 }
 
 // Attach joins a task. It returns the task if it ended, and nil on a detach.
@@ -61,7 +63,7 @@ func Attach(ctx context.Context, o Options, id store.TaskID) (ended *store.Task,
 	}
 	var joined *attached.Model
 	var over *attached.Over
-	err = show(ctx, o, o.Client, func(r *root) {
+	err = show(ctx, o, nil, func(r *root) {
 		joined, over = r.attach(task), &r.over
 		if o.Menu {
 			joined.OpenMenu()
@@ -84,8 +86,9 @@ func Replay(ctx context.Context, o Options, journal store.Reader, id store.TaskI
 	return show(ctx, o, journal, func(r *root) { r.navigate(screen.Replay{Task: id}) })
 }
 
-// show takes the terminal for a root model, whose first screen begin opens.
-func show(ctx context.Context, o Options, reader store.Reader, begin func(*root)) error {
+// show takes the terminal for a root model, whose first screen begin opens. It
+// reads journal if there is no client.
+func show(ctx context.Context, o Options, journal store.Reader, begin func(*root)) error {
 	getenv := screen.Getenv(o.Env)
 	terminal, err := tty.Open(o.In, o.Out, getenv)
 	if err != nil {
@@ -100,14 +103,18 @@ func show(ctx context.Context, o Options, reader store.Reader, begin func(*root)
 	defer cancel()
 
 	shared := screen.Shared{
-		Ctx: ctx, Reader: reader, Client: o.Client, Env: o.Env, Now: time.Now,
+		Ctx: ctx, Reader: journal, Env: o.Env, Now: time.Now,
 		Theme: themeFor(terminal, chosen.Theme), Keys: chosen.Keys,
 	}
 	caller := &attention.Caller{Terminal: o.Out, Getenv: getenv}
 	if o.Client != nil {
-		shared.Dial, caller.Ways, terminal.KeepTitle = live.From(o.Client), chosen.Attention, chosen.Attention.Title
+		// Only connecting starts a supervisor. A screen's call that is under way
+		// during `daemon stop` must not.
+		shared.Client = o.Client.Passive()
+		shared.Reader, shared.Dial = shared.Client, live.From(shared.Client)
+		caller.Ways, terminal.KeepTitle = chosen.Attention, chosen.Attention.Title
 	}
-	r := newRoot(shared, caller)
+	r := newRoot(shared, caller, o.Client)
 	begin(r)
 
 	err = terminal.Run(ctx, r)

@@ -114,7 +114,7 @@ func (r *root) footer() []string {
 
 	var rows []string
 	left += " "
-	room := func() int { return width - theme.Width(left+right) - 1 }
+	room := func() int { return width - theme.Width(left+right) - 2 }
 	if news := r.news(width-2, r.size.Height/2); len(news) == 1 && theme.Width(news[0]) <= room() {
 		left += news[0] + "   "
 	} else {

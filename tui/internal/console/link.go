@@ -15,6 +15,8 @@ import (
 
 // A link is how the connection to the supervisor stands.
 type link struct {
+	// starter starts the supervisor if none runs.
+	starter *runner.Client
 	// lost is set from the end of one connection to the first word on the next.
 	lost       *board.Lost
 	connecting bool
@@ -35,7 +37,7 @@ func (r *root) connect() {
 		r.link.stopWaiting()
 	}
 	r.link.connecting = true
-	r.do(notice.While("connecting to the supervisor", board.Connect(r.s.Ctx, r.s.Client)))
+	r.do(notice.While("connecting to the supervisor", board.Connect(r.s.Ctx, r.link.starter)))
 }
 
 // hear reports whether msg was news of the supervisor.

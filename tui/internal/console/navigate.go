@@ -37,8 +37,8 @@ type layer struct {
 	close context.CancelFunc
 }
 
-func (r *root) openTabs() {
-	r.tabs = []screen.Screen{inboxTab: inbox.New(r.s), tasksTab: tasks.New(r.s), historyTab: history.New(r.s), grantsTab: grants.New(r.s)}
+func (r *root) openTabs(first store.ProposalID) {
+	r.tabs = []screen.Screen{inboxTab: inbox.New(r.s, first), tasksTab: tasks.New(r.s), historyTab: history.New(r.s), grantsTab: grants.New(r.s)}
 }
 
 func (r *root) tabKeys() []key.Binding {

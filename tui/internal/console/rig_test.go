@@ -43,7 +43,9 @@ func newRig(t testing.TB, s screen.Shared) *rig {
 	if s.Now == nil {
 		s.Now = func() time.Time { return time.Now().UTC() }
 	}
-	g.root = newRoot(s, &attention.Caller{Terminal: &g.calls, Ways: attention.Ways{Bell: true, Title: true}})
+	starter := s.Client
+	s.Client = starter.Passive()
+	g.root = newRoot(s, &attention.Caller{Terminal: &g.calls, Ways: attention.Ways{Bell: true, Title: true}}, starter)
 	g.size = screen.Rect{Width: 120, Height: 30}
 	return g
 }

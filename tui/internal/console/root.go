@@ -46,8 +46,8 @@ type root struct {
 
 type aged struct{}
 
-func newRoot(s screen.Shared, caller *attention.Caller) *root {
-	r := &root{s: s, caller: caller}
+func newRoot(s screen.Shared, caller *attention.Caller, starter *runner.Client) *root {
+	r := &root{s: s, caller: caller, link: link{starter: starter}}
 	r.s.Board, r.s.Guard, r.s.Requests = new(board.Board), guard.New(s.Now), &r.requests
 	return r
 }

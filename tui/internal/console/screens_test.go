@@ -42,6 +42,14 @@ func TestTheSelectionOutlastsArrivalsDecisionsAndResizes(t *testing.T) {
 	})
 }
 
+func TestTheInboxCanBeginOnALaterProposal(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.openTabs(2)
+		w.three()
+		w.sees("▌● p2")
+	})
+}
+
 func TestFilterAndSearch(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.busy()

@@ -15,7 +15,6 @@ import (
 	"agentgate/runner/supervisor"
 	"agentgate/store"
 	"agentgate/tui/internal/console/guard"
-	"agentgate/tui/internal/console/live"
 	"agentgate/tui/internal/console/screen"
 )
 
@@ -60,8 +59,8 @@ func TestTwoConsolesOnARealSupervisor(t *testing.T) {
 	// The consoles' clock moves only when the test says so.
 	now := time.Now()
 	open := func() *rig {
-		g := newRig(t, screen.Shared{Reader: client, Client: client, Dial: live.From(client), Now: func() time.Time { return now }})
-		g.openTabs()
+		g := newRig(t, screen.Shared{Reader: client.Passive(), Client: client, Now: func() time.Time { return now }})
+		g.openTabs(0)
 		g.start(g.Init())
 		g.until("text of a.txt")
 		return g

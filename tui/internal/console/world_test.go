@@ -113,7 +113,7 @@ func inWorld(t *testing.T, test func(*world)) {
 		t.Cleanup(func() { w.scribe.Close() })
 		w.rig = newRig(t, screen.Shared{Reader: w.scribe, Client: runner.NewClient(os.DevNull), Dial: w.dial})
 		w.inBubble()
-		w.openTabs()
+		w.openTabs(0)
 		w.scribe.Observe(func(d store.Delta) {
 			w.msgs <- board.Heard{Update: runner.Update{Tasks: d.Tasks, Proposals: d.Proposals}}
 		})

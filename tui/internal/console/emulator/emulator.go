@@ -153,7 +153,7 @@ func (s *Screen) Write(output []byte) {
 	for len(output) > 0 {
 		piece := output[:pieceLength(output)]
 		output = output[len(piece):]
-		s.use(func(e *vt.Emulator) { _, _ = e.Write(piece) }) // it fails only when closed
+		s.use(func(e *vt.Emulator) { draw(e, piece) })
 	}
 }
 
@@ -161,7 +161,7 @@ func (s *Screen) Write(output []byte) {
 func (s *Screen) End() {
 	rest := appendVisible(nil, s.partial)
 	s.partial = nil
-	s.use(func(e *vt.Emulator) { _, _ = e.Write(rest) })
+	s.use(func(e *vt.Emulator) { write(e, rest) })
 }
 
 // pieceLength prefers to end a piece before a control character, because the
@@ -173,7 +173,11 @@ func pieceLength(output []byte) int {
 			return i
 		}
 	}
-	return min(len(output), most)
+	n := min(len(output), most)
+	if n < len(output) {
+		n -= partialRune(output[:n])
+	}
+	return n
 }
 
 // Resize sets the screen's size.
@@ -186,7 +190,7 @@ func (s *Screen) Resize(size store.Size) {
 		// The emulator would drop the lowest rows, which are the newest.
 		at := e.CursorPosition()
 		if lost := at.Y + 1 - size.Rows; lost > 0 && !e.IsAltScreen() {
-			_, _ = e.WriteString(ansi.ScrollUp(lost))
+			write(e, []byte(ansi.ScrollUp(lost)))
 		}
 		s.config.Size = size
 		e.Resize(size.Columns, size.Rows)

@@ -65,6 +65,17 @@ func TestATerminalIsEmulated(t *testing.T) {
 	}
 }
 
+func TestWideCharactersWrapWithoutLoss(t *testing.T) {
+	for lead := range 7 {
+		s := open(t, Config{Size: store.Size{Columns: 6, Rows: 9}})
+		want := strings.Repeat("a", lead) + "世界🚀b文書索引c"
+		s.Write([]byte(want))
+		if got := text(s, Window{Width: 6, Height: 9}); strings.ReplaceAll(got, "\n", "") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestNothingIsConcealedAndNoColourMeansNone(t *testing.T) {
 	s := open(t, Config{})
 	s.Write([]byte("\x1b[8;31;44msecret\x1b]52;c;eA==\a"))

@@ -29,15 +29,15 @@ type Model struct {
 	viewer *viewer.Viewer
 	// gone is the selected proposal, if it is no longer pending.
 	gone *store.Proposal
-	// awaited replaces the selected proposal, and is selected when it arrives.
+	// awaited is selected when it arrives, unless a key is pressed first.
 	awaited store.ProposalID
 }
 
 type lingered struct{ gone *store.Proposal }
 
-// New returns the inbox.
-func New(s screen.Shared) *Model {
-	m := &Model{s: s, viewer: viewer.New(s)}
+// New returns the inbox, which begins on first if that is pending.
+func New(s screen.Shared, first store.ProposalID) *Model {
+	m := &Model{s: s, viewer: viewer.New(s), awaited: first}
 	m.list = list.New(list.Config[*store.Proposal]{
 		Theme: s.Theme, Keys: s.Keys, Title: "Inbox",
 		ID:   func(p *store.Proposal) uint64 { return uint64(p.ID) },
@@ -55,7 +55,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		cmd = m.key(msg)
+		m.awaited, cmd = 0, m.key(msg)
 		return tea.Batch(cmd, m.preview())
 	case screen.Shown:
 		m.front, m.layout = true, screen.Split(msg)

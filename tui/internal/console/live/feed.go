@@ -158,7 +158,12 @@ func (f *Feed) Wait() tea.Cmd {
 
 // Send queues input for the task. It reports false, and queues nothing, if the
 // task is too far behind in reading.
-func (f *Feed) Send(input []byte) bool { return f.outbox.add(input, inputBacklog) }
+func (f *Feed) Send(input []byte) bool {
+	f.mu.Lock()
+	f.status.Notice = "" // whoever types has had time to read it
+	f.mu.Unlock()
+	return f.outbox.add(input, inputBacklog)
+}
 
 // Resize asks for the task's terminal to be resized. The screen follows once
 // the supervisor says that it was.
