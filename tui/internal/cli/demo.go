@@ -11,6 +11,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/store"
+	"agentgate/tui/internal/console"
 	"agentgate/tui/internal/demo"
 	"agentgate/tui/internal/safe"
 )
@@ -29,9 +30,12 @@ command, and the console opens for you to decide both.`,
 			if err != nil {
 				return err
 			}
-			if a.noConsole() == "" {
+			if a.noConsole() == "" && len(task.Pending) > 0 {
 				drainInput(terminal(a.In))
-				if err := a.openConsole(ctx); err != nil {
+				// The oldest proposal may be real work, which a trial y must not approve.
+				options := a.consoleOptions()
+				options.Select = task.Pending[0]
+				if err := console.Run(ctx, options); err != nil {
 					return err
 				}
 			}
