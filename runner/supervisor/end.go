@@ -68,6 +68,7 @@ func (s *supervisor) end(t *live, e ending) {
 		}
 	}
 	report(s.mark(t.id, markAfter(result, err)))
+	s.lastAlerts(t, &e.Ended)
 	report(s.journal.Append(t.id, store.BySupervisor, e.Ended))
 	task, readErr := s.journal.Task(context.Background(), t.id.String())
 	if readErr != nil || task.State.Live() {

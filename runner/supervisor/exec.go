@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -61,8 +62,8 @@ func (s *supervisor) recordFirstUse(t *live, args []string, ruling policy.Ruling
 	var events []store.Event
 	fresh := map[string]bool{}
 	for _, part := range ruling.Parts {
-		if !j.used[part.Rule] && !fresh[part.Rule] {
-			judged.Rule, fresh[part.Rule] = store.Text(part.Rule), true
+		if rule := cmp.Or(part.Rule, ruling.Rule); !j.used[rule] && !fresh[rule] {
+			judged.Rule, fresh[rule] = store.Text(rule), true
 			events = append(events, judged)
 		}
 	}

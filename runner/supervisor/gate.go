@@ -58,6 +58,9 @@ func describe(r store.Request, kind store.Kind, ask wire.Ask, ruling policy.Ruli
 	const titleBytes = 200
 	r.Kind, r.Title, r.Reason = kind, shorten(ask.Command.String(), titleBytes), ask.Reason
 	for _, part := range ruling.Parts {
+		if part.Rule == "" {
+			continue // a wrapper such as env, which goes by what it starts
+		}
 		r.Parts = append(r.Parts, store.Part{Text: store.Text(part.String()), Verdict: store.Verdict(part.Verdict), Rule: store.Text(part.Rule), Decided: part.Decided})
 	}
 	for _, found := range append(risk.OfCommand(ask.Command), risk.OfText("the reason", string(ask.Reason))...) {

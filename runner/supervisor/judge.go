@@ -147,7 +147,11 @@ func (s *supervisor) pushRules(t *live) {
 		defer close(taken)
 		t.pushing.Lock()
 		defer t.pushing.Unlock()
-		if rules := t.guestRules(t.rules()); rules != nil && t.start.Rules != nil && t.sandbox.SetRules(t.running, *rules) != nil {
+		rules := t.guestRules(t.rules())
+		if rules == nil || t.start.Rules == nil {
+			return
+		}
+		if t.sandbox.SetRules(t.running, *rules) != nil && t.running.Err() == nil {
 			t.halt(halt{store.Stopped, exitKilled, "its guest did not take the tighter rules"})
 		}
 	})

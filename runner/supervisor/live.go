@@ -51,6 +51,7 @@ func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t := &live{id: id, plan: p, start: start, launched: make(chan struct{}), done: make(chan struct{}), feed: feed.New(start.Terminal)}
 	t.judge.rules, t.judge.room = p.policy, p.policy.Limits().Output
 	t.judge.used, t.judge.approvals = map[string]bool{}, map[string]approvedExec{}
+	t.lookout.begin(p)
 	t.running, t.exited = context.WithCancel(context.Background())
 	t.halted, t.halt = context.WithCancelCause(context.Background())
 	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) { t.record(s.journal, output) })

@@ -89,7 +89,7 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 		return result, nil
 	}
 	if t := s.liveTask(id); t != nil {
-		t.lookout.changed(frozen.Change)
+		t.lookout.changed(frozen.Change, work.Snapshot.Files)
 	}
 	if result.Proposal, err = s.recordOffer(ctx, id, o.by, frozen, result.Notices); result.Proposal != nil {
 		s.checkUnasked(h, *result.Proposal, o.env)

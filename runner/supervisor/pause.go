@@ -50,13 +50,13 @@ func (f *freezer) isFrozen() bool {
 	return f.frozen
 }
 
-func (s *supervisor) pause(ctx context.Context, id store.TaskID, paused bool) error {
+func (s *supervisor) pause(ctx context.Context, by store.Actor, id store.TaskID, paused bool) error {
 	defer s.decisions.lock(id)()
 	t, err := s.requireLive(ctx, id)
 	if err != nil {
 		return err
 	}
-	if err := s.journal.Append(id, s.operator, store.Paused{Paused: paused}); err != nil {
+	if err := s.journal.Append(id, by, store.Paused{Paused: paused}); err != nil {
 		return err
 	}
 	if err := t.freezer.set(t.sandbox, &t.freezer.paused, paused); err != nil {

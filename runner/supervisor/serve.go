@@ -32,8 +32,8 @@ func (s *supervisor) routes() map[wire.Op]handler {
 		wire.OpSignal: obey(s.signal),
 		wire.OpWait:   answer(s.wait),
 		wire.OpStop:   answer(s.stop),
-		wire.OpPause:  obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, id, true) }),
-		wire.OpGoOn:   obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, id, false) }),
+		wire.OpPause:  obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, s.operator, id, true) }),
+		wire.OpGoOn:   obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, s.operator, id, false) }),
 		wire.OpRemove: obey(s.remove),
 
 		wire.OpOffer:   answer(s.offerForOperator),

@@ -50,6 +50,8 @@ type supervisor struct {
 	// mend wakes the loop that collects the stages of interrupted tasks.
 	mend chan struct{}
 
+	habits habits
+
 	granting sync.Mutex
 	grants   []runner.Grant
 
