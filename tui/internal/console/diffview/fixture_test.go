@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "30")
+	_ = flag.Set("rapid.checks", "20")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }

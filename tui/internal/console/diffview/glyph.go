@@ -40,12 +40,28 @@ func measure(line string) ruler {
 	r := make(ruler, 1, len(line)/stride+2)
 	for last := r[0]; last.at < len(line); r = append(r, last) {
 		end := boundary(line, last.at+stride)
-		for g := range glyphs(line[last.at:end], last) {
-			last.column = g.column + g.width
-		}
-		last.at = end
+		last = notch{end, endColumn(line[last.at:end], last.column)}
 	}
 	return r
+}
+
+// endColumn returns the column after a piece of a line that starts at a column.
+func endColumn(piece string, column int) int {
+	end := column
+	for i := range len(piece) {
+		switch b := piece[i]; {
+		case b >= ' ' && b <= '~':
+			end++
+		case b == '\t':
+			end += tabStop - end%tabStop
+		default:
+			for g := range glyphs(piece, notch{0, column}) {
+				end = g.column + g.width
+			}
+			return end
+		}
+	}
+	return end
 }
 
 // boundary returns an offset at or soon after at where line can be cut: between

@@ -79,6 +79,8 @@ func newPens(t *theme.Theme) *pens {
 			line, word := t.Plain.Foreground(ink).Background(look.line), t.Plain.Foreground(ink).Background(look.word)
 			if t.Profile >= termenv.ANSI { // too few colours for a tinted line
 				line, word = look.ink, look.ink.Reverse(true)
+			} else if t.Profile == termenv.ANSI256 && t.Dark { // its tints are too bright for the inks
+				word = word.Foreground(lipgloss.Color("231")).Bold(true)
 			}
 			g.plain[class], g.word[class] = penOf(line), penOf(word)
 		}

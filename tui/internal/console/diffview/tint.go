@@ -2,7 +2,6 @@ package diffview
 
 import (
 	"context"
-	"time"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/diffview/syntax"
@@ -28,8 +27,6 @@ const (
 	exactBytes = 32 << 10
 	// margin is how many lines around a block the lexer may see.
 	margin = 100
-	// lexerTime bounds the work on a block. What is left stays plain.
-	lexerTime = time.Second
 )
 
 // tintBlock colours a block's lines.
@@ -45,8 +42,6 @@ func tintBlock(ctx context.Context, f store.File, c *content, b block) []tint {
 	for i := range lines {
 		lines[i] = t.line(start + i)
 	}
-	ctx, cancel := context.WithTimeout(ctx, lexerTime)
-	defer cancel()
 	spans := syntax.Detect(string(f.Path), t.line(0)).Colour(ctx, lines)
 
 	words := changedWords(c, f.Hunks, b.side, from, to)

@@ -68,17 +68,25 @@ func missingNewline(f *File, r row) string {
 // Mark returns the sign for how much of something is selected.
 func (s Share) Mark() string { return [...]string{"○", "◐", "●"}[s] }
 
+// mark shows no empty box on a change that was decided as a whole.
+func (m *Model) mark(s Share) string {
+	if m.decided && !m.Selecting() {
+		return " "
+	}
+	return s.Mark()
+}
+
 // pathRoom is how much of a file's title its path may take.
 func (m *Model) pathRoom() int { return max(m.width*3/5, m.width-48) - 4 }
 
 func (m *Model) drawFileTitle(f *File) string {
 	t, band := m.theme, m.pens.band
 	on := func(style lipgloss.Style, text string) string { return style.Inherit(band).Render(text) }
-	mark := on(t.Dim, Nothing.Mark())
-	if share := ShareOf(f); share != Nothing {
-		mark = on(t.Accent, share.Mark())
+	share, markStyle := ShareOf(f), t.Accent
+	if share == Nothing {
+		markStyle = t.Dim
 	}
-	left := mark + band.Render(" ") + prose.Render(t, t.Strong.Inherit(band), prose.Tail(safe.Path(string(f.Path)), m.pathRoom()))
+	left := on(markStyle, m.mark(share)) + band.Render(" ") + prose.Render(t, t.Strong.Inherit(band), prose.Tail(safe.Path(string(f.Path)), m.pathRoom()))
 	if f.Status != store.Modified {
 		left += on(t.Dim, "  "+safe.Line(string(f.Status)))
 	}
@@ -116,7 +124,7 @@ func (m *Model) fate(picked bool) string {
 
 func (m *Model) drawHunkTitle(f *File, hunk int, current bool) string {
 	t := m.theme
-	style, mark := t.Dim, Nothing.Mark()
+	style, mark := t.Dim, m.mark(Nothing)
 	if f.isPicked(hunk) {
 		style, mark = t.Accent, All.Mark()
 	}

@@ -37,8 +37,10 @@ type change struct {
 	// summaryStale is set when the summary has to be written again to be shown.
 	summaryStale bool
 
-	// selection is the diff's, kept since working it out visits every file.
-	selection store.Selection
+	// selection is the diff's, and selectionSize says how much that is. They are
+	// kept, since working them out visits every file.
+	selection     store.Selection
+	selectionSize string
 	// emptied is set when the operator took the last part out of the selection.
 	emptied bool
 	branch  string
@@ -73,13 +75,13 @@ func (c *change) revise(was store.ProposalState) {
 		c.diff.Reopen()
 	case p.Decision != nil && p.State != was:
 		c.diff.Decided(*p.Decision)
-		c.selection = c.diff.Selection()
+		c.selection, c.selectionSize = c.diff.Selection(), c.measureSelection()
 	}
 }
 
 func (c *change) update(msg tea.Msg) tea.Cmd {
 	cmd := c.diff.Update(msg)
-	if c.onSummary {
+	if c.m.focused || c.onSummary {
 		return tea.Batch(cmd, c.m.readOutputs(c.checkOutputs(), func() { c.summaryStale = true }))
 	}
 	return cmd
@@ -130,7 +132,7 @@ func (c *change) view() []string {
 	case c.onSummary:
 		main = c.summary.frame(t, "Summary", active && !c.onTree)
 	default:
-		if m.focused {
+		if m.focused && m.decidable() {
 			c.diff.Witness()
 		}
 		pane := c.mainPane

@@ -88,7 +88,7 @@ func (c *change) pressInTree(k tea.KeyMsg) (tea.Cmd, bool) {
 		return c.chooseOmission(n), true
 	case key.Matches(k, m.Review.Select) && c.m.decidable():
 		c.diff.ToggleFiles(t.files[n.from:n.to]...)
-		return c.selected(n.from < n.to), true
+		return c.selected(true), true
 	default:
 		return nil, false
 	}
@@ -131,7 +131,7 @@ func (c *change) pressToLook(k tea.KeyMsg) (cmd tea.Cmd, used bool) {
 		d.NextFile()
 	case key.Matches(k, r.PreviousFile):
 		d.PreviousFile()
-	case key.Matches(k, r.Viewed):
+	case key.Matches(k, r.Viewed) && c.m.decidable():
 		d.ToggleViewed()
 	case key.Matches(k, r.More):
 		d.Widen(1)
@@ -184,7 +184,8 @@ func (c *change) pressToAct(k tea.KeyMsg) (cmd tea.Cmd, used bool) {
 
 // selected follows a change in the selection, which may have been to one part.
 func (c *change) selected(onePart bool) tea.Cmd {
-	c.selection, c.emptied = c.diff.Selection(), onePart && !c.diff.Selecting()
+	c.selection, c.selectionSize = c.diff.Selection(), c.measureSelection()
+	c.emptied = onePart && !c.diff.Selecting()
 	return c.recheck()
 }
 
@@ -252,7 +253,8 @@ func (c *change) keys() (urgent, others []key.Binding) {
 	add(&urgent, deciding, r.Comment)
 	add(&urgent, inDiff, r.Summary)
 	add(&others, deciding && len(c.outlook.Checks) > 0, r.Check)
-	add(&others, files, m.Search, r.Viewed, r.More)
+	add(&others, files, m.Search, r.More)
+	add(&others, files && deciding, r.Viewed)
 	add(&others, inDiff && c.width >= splitOffered && !c.isSplit(), r.Split)
 	add(&others, inDiff && c.isSplit(), keys.As(r.Split, "unified"))
 	add(&others, true, r.Pager)

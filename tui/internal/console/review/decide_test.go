@@ -46,7 +46,7 @@ func TestApprovesExactlyTheSelection(t *testing.T) {
 
 func TestAnEmptiedSelectionIsNotTakenForEverything(t *testing.T) {
 	d := newDesk(t)
-	d.open(d.twoFiles(), 100, 30).press("J space space y").undecided().shows("Nothing is selected any more")
+	d.open(d.twoFiles(), 100, 30).press("J space space y").undecided().shows("Nothing is selected")
 	same(t, d.press("!").approved().Selection, nil)
 }
 

@@ -40,7 +40,7 @@ func (c *change) land(a runner.Approval) tea.Cmd {
 	a.Selection = c.selection
 	what := "The whole change"
 	if a.Selection != nil {
-		what = "The selection (" + c.selectionSize() + ")"
+		what = "The selection (" + c.selectionSize + ")"
 	}
 	switch {
 	case a.Branch != "":
@@ -82,7 +82,7 @@ func (c *change) doubts() []paragraph {
 	m := c.m
 	var doubts []paragraph
 	if c.emptied {
-		doubts = append(doubts, m.warning("Nothing is selected any more, so this approves the whole change."))
+		doubts = append(doubts, m.warning("Nothing is selected, so this approves the whole change."))
 	}
 	denied := map[store.Text]bool{}
 	for _, f := range c.diff.Files() {
@@ -101,11 +101,15 @@ func (c *change) doubts() []paragraph {
 	return doubts
 }
 
-func (c *change) selectionSize() string {
+func (c *change) measureSelection() string {
 	files, hunks, allHunks := c.diff.Selected()
-	size := fmt.Sprintf("%d of %s", files, words.Count(len(c.diff.Files()), "file"))
-	if hunks > 0 {
-		size = fmt.Sprintf("%d of %s, in %s", hunks, words.Count(allHunks, "hunk"), size)
+	ofFiles := fmt.Sprintf("%d of %s", files, words.Count(len(c.diff.Files()), "file"))
+	ofHunks := fmt.Sprintf("%d of %s", hunks, words.Count(allHunks, "hunk"))
+	switch {
+	case hunks == 0:
+		return ofFiles
+	case len(c.diff.Files()) == 1:
+		return ofHunks
 	}
-	return size
+	return ofHunks + ", in " + ofFiles
 }

@@ -87,7 +87,7 @@ func (p *page) restore() {
 
 // press scrolls, and reports whether k is a key that does.
 func (p *page) press(m *keys.Map, k tea.KeyMsg) bool {
-	by := 0
+	var by int
 	switch {
 	case key.Matches(k, m.Down):
 		by = 1

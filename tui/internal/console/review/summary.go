@@ -23,7 +23,7 @@ func (c *change) status() []paragraph {
 	if m.decidable() && c.diff.Selecting() {
 		text := "Everything is selected"
 		if c.selection != nil {
-			text = "Selected " + c.selectionSize() + "; the rest will be denied"
+			text = "Selected " + c.selectionSize + "; the rest will be denied"
 		}
 		chosen = append(chosen, paragraph{mark: "●", text: text, style: &m.theme.Accent})
 	}

@@ -40,6 +40,10 @@ type node struct {
 	omission int
 	closed   bool
 	chosen   bool
+
+	// row is the node as last drawn, in the state drawn.
+	row   string
+	drawn rowState
 }
 
 // risky returns how many of the files, which come first, have risks.

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -17,21 +18,36 @@ import (
 // deepest is the depth past which a row is indented no further.
 const deepest = 5
 
+// A rowState is all that can change in a row. Styling a row costs far more than
+// finding that it is as it was.
+type rowState struct {
+	width                                     int
+	share                                     diffview.Share
+	selecting, viewed, closed, chosen, cursor bool
+}
+
 // view draws the rows around the cursor. Marks of selection take their column
 // only while there is one.
 func (t *tree) view(th *theme.Theme, width, height int, selecting, cursor bool) []string {
 	t.top = max(0, min(max(t.top, t.cursor-height+1), t.cursor, t.rows()-height))
 	var lines []string
 	for i := t.top; i < min(t.top+height, t.rows()); i++ {
-		lines = append(lines, th.Row(t.draw(th, t.shown[i], width-1, selecting), width, cursor && i == t.cursor))
+		n := t.shown[i]
+		files := t.files[n.from:n.to]
+		viewed := !slices.ContainsFunc(files, func(f *diffview.File) bool { return !f.Viewed })
+		if state := (rowState{width, diffview.ShareOf(files...), selecting, viewed, n.closed, n.chosen, cursor && i == t.cursor}); state != n.drawn {
+			n.row, n.drawn = th.Row(t.draw(th, n, state), width, state.cursor), state
+		}
+		lines = append(lines, n.row)
 	}
 	return lines
 }
 
-func (t *tree) draw(th *theme.Theme, n *node, width int, selecting bool) string {
+func (t *tree) draw(th *theme.Theme, n *node, state rowState) string {
+	width := state.width - 1
 	lead, style, right := strings.Repeat(" ", 2*min(n.depth, deepest)), th.Plain, ""
 	files := t.files[n.from:n.to]
-	if share := diffview.ShareOf(files...); selecting && share == diffview.Nothing && len(files) > 0 {
+	if share := state.share; state.selecting && share == diffview.Nothing && len(files) > 0 {
 		lead = th.Dim.Render(share.Mark()) + " " + lead
 	} else if share != diffview.Nothing {
 		lead = th.Accent.Render(share.Mark()) + " " + lead
@@ -44,13 +60,13 @@ func (t *tree) draw(th *theme.Theme, n *node, width int, selecting bool) string 
 		return th.Dim.Render(n.name+" ") + th.Border.Render(strings.Repeat("─", max(0, width-len(n.name)-2)))
 	case folderNode:
 		if style = th.Accent; n.closed {
-			lead, right = lead+th.Dim.Render("▸ "), tally(th, files)
+			lead, right = lead+th.Dim.Render("▸ "), tally(th, files, state.viewed)
 		} else {
 			lead += th.Dim.Render("▾ ")
 		}
 	case fileNode:
 		letter, letterStyle := statusLetter(th, files[0].Status)
-		if lead, right = lead+letterStyle.Render(letter)+" ", tally(th, files); len(files[0].Risks) > 0 {
+		if lead, right = lead+letterStyle.Render(letter)+" ", tally(th, files, state.viewed); len(files[0].Risks) > 0 {
 			lead, style = lead+th.Warn.Bold(true).Render("! "), th.Warn
 		}
 	case omissionNode:
@@ -79,12 +95,13 @@ func statusLetter(th *theme.Theme, status store.Status) (string, lipgloss.Style)
 }
 
 // tally gives the lines that files add and remove, and a tick if all are viewed.
-func tally(th *theme.Theme, files []*diffview.File) string {
-	added, removed, tick := 0, 0, th.Good.Render("✓")
+func tally(th *theme.Theme, files []*diffview.File, viewed bool) string {
+	added, removed, tick := 0, 0, " "
 	for _, f := range files {
-		if added, removed = added+f.Added, removed+f.Removed; !f.Viewed {
-			tick = " "
-		}
+		added, removed = added+f.Added, removed+f.Removed
+	}
+	if viewed {
+		tick = th.Good.Render("✓")
 	}
 	var counts string
 	if added > 0 {

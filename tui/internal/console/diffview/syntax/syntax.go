@@ -12,6 +12,7 @@ package syntax
 import (
 	"context"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/alecthomas/chroma/v2"
@@ -38,11 +39,19 @@ type Span struct {
 	Class      Class
 }
 
-// longestLine is the length past which a line is generated, and left plain.
-const longestLine = 1000
+// Past these lengths a line, or the rest of the lines, is left plain. A rule's
+// time and memory can grow with all that follows it.
+const (
+	longestLine   = 1000
+	longestSource = 128 << 10
+)
+
+// patience bounds the lexing of one text. It is looked at between tokens, and
+// chroma gives up on each rule after a quarter of a second.
+const patience = time.Second
 
 // Colour returns the spans of each line, in order and without the plain ones.
-// The lines have no line feeds. When ctx ends, the rest are left plain.
+// The lines have no line feeds. When ctx or patience ends, the rest are left plain.
 func (l Language) Colour(ctx context.Context, lines []string) (spans [][]Span) {
 	spans = make([][]Span, len(lines))
 	if l.lexer == nil {
@@ -55,6 +64,8 @@ func (l Language) Colour(ctx context.Context, lines []string) (spans [][]Span) {
 	if err != nil {
 		return spans
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	line, column := 0, 0
 	advance := func(n int, class Class) {
 		for piece := range strings.Lines(source[:n]) {
@@ -90,6 +101,9 @@ func extend(spans []Span, s Span) []Span {
 func join(lines []string) string {
 	var out strings.Builder
 	for _, line := range lines {
+		if out.Len() > longestSource {
+			break
+		}
 		for len(line) > 0 && len(line) <= longestLine {
 			r, size := utf8.DecodeRuneInString(line)
 			if r == utf8.RuneError && size == 1 {

@@ -72,3 +72,11 @@ func FuzzColour(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatLiesPastTheLimitIsPlain(t *testing.T) {
+	lines := slices.Repeat([]string{"#" + strings.Repeat("x", longestLine-1)}, 2*longestSource/longestLine)
+	spans := Detect("a.py", "").Colour(t.Context(), lines)
+	if len(spans) != len(lines) || spans[0] == nil || spans[len(spans)-1] != nil {
+		t.Errorf("%d lines have spans from %v to %v", len(spans), spans[0], spans[len(spans)-1])
+	}
+}

@@ -67,7 +67,7 @@ func gather() (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	for _, name := range []string{"go", "markdown", "rst", "caddyfile"} {
+	for _, name := range []string{"go", "markdown", "rst"} {
 		if files[name+".xml"], err = serialise(lexers.Get(name)); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
