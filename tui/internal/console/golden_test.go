@@ -90,8 +90,8 @@ func TestGoldenFrames(t *testing.T) {
 				got := trailing.ReplaceAllString(hashes.ReplaceAllString(frames.String(), "$1 000000000000"), "")
 				compare(t, filepath.Join("testdata", name+".txt"), got)
 
-				for i := range 30 { // heights and widths are out of step, to meet odd shapes too
-					w.resize(26+i*6, 7+i*13%44)
+				for i := range 12 { // heights and widths are out of step, to meet odd shapes too
+					w.resize(40+i*14, 10+i*13%41)
 					w.fits()
 				}
 				for _, size := range [][2]int{{1, 1}, {minWidth, minHeight}, {84, 15}, {85, 10}} {

@@ -222,10 +222,12 @@ func (w *world) busy() {
 	time.Sleep(3 * time.Minute)
 	s.change(deploy, "evil\x1b[2J\u202e.txt", "x\n")
 	w.settle()
+	var usage []runner.Usage
 	for i := range int64(20) {
-		w.send(board.Heard{Update: runner.Update{Usage: []runner.Usage{
-			{Task: agent, CPUs: float64(i%5) / 2, Memory: i * 200 << 20, Processes: 7, Disk: 1 << 30, Traffic: i * i << 10, Time: 3 * time.Minute},
-		}}})
+		usage = append(usage, runner.Usage{
+			Task: agent, CPUs: float64(i%5) / 2, Memory: i * 200 << 20, Processes: 7, Disk: 1 << 30, Traffic: i * i << 10, Time: 3 * time.Minute,
+		})
 	}
+	w.send(board.Heard{Update: runner.Update{Usage: usage}})
 	w.pass(2 * time.Second)
 }

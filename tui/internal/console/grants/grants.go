@@ -91,7 +91,7 @@ func (m *Model) key(k tea.KeyMsg) (cmd tea.Cmd) {
 	case key.Matches(k, m.s.Keys.Grants.Revoke):
 		m.question = &screen.Question{
 			Shared: m.s, Title: fmt.Sprintf("Revoke %s?", g.ID), Verb: "revoke",
-			Text: "What it allowed is asked for again, at once in running tasks too.",
+			Text: "It ends at once, in running tasks too. What was approved under it stays approved.",
 			Yes: m.s.Order("revoking "+g.ID.String(), func(ctx context.Context) (string, error) {
 				return "revoked " + g.ID.String(), m.s.Client.Revoke(ctx, g.ID)
 			}),

@@ -100,7 +100,7 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd) {
 		cmd = m.key(msg)
 		return tea.Batch(cmd, m.show())
 	case screen.Shown:
-		m.layout = screen.Split(screen.Shown{Width: msg.Width, Height: msg.Height - barHeight})
+		m.layout = screen.Split(screen.Shown{Width: msg.Width, Height: msg.Height - barHeight}).Widened()
 		m.list.Size = m.layout.List
 	case screen.Hidden:
 		m.player.stop()

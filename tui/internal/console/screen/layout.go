@@ -33,6 +33,15 @@ func Split(s Shown) Layout {
 	return l
 }
 
+// Widened returns l with more room for a list whose items are sentences.
+func (l Layout) Widened() Layout {
+	if l.Beside {
+		l.List.Width = min(l.Whole.Width*42/100, 80)
+		l.Detail.Width = l.Whole.Width - l.List.Width
+	}
+	return l
+}
+
 // Join puts the two parts together.
 func (l Layout) Join(list, detail []string) []string {
 	if l.Beside {

@@ -27,12 +27,13 @@ func faultAt(n *yaml.Node, hint, format string, args ...any) *fault {
 
 func parse(text string) (Settings, *fault) {
 	s := Default()
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as copied from a web page
 	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return s, nil
 		} else if err != nil {
-			return s, syntaxFault(err)
+			return s, syntaxFault(err, text)
 		}
 		for _, root := range document.Content {
 			if f := each(root, s.set); f != nil {
@@ -43,10 +44,18 @@ func parse(text string) (Settings, *fault) {
 }
 
 // syntaxFault takes the line out of the parser's error, which names none for the first.
-func syntaxFault(err error) *fault {
+func syntaxFault(err error, text string) *fault {
 	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
+	}
+	if lines := strings.Split(text, "\n"); line >= 1 && line <= len(lines) {
+		switch at := strings.TrimLeft(lines[line-1], " "); {
+		case strings.HasPrefix(at, "\t"):
+			message = "it is indented with a tab"
+		case strings.HasPrefix(at, "```"):
+			return &fault{line, "this is a Markdown fence, and not YAML", "remove the lines of backticks"}
+		}
 	}
 	return &fault{line, "this is not valid YAML: " + message, "indent with spaces, and " + quoteHint}
 }

@@ -23,7 +23,7 @@ func load(t *testing.T, text string) (Settings, error) {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "# mine\ntheme: light\nbell: false\nnotify: off\nkeys:\n  approve: [Y, f2] # loud\n  inbox: 0\n  attached:\n    prefix: ctrl+a\n  tasks.pause: z space\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
-	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "---\n" + clean} {
+	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "---\n" + clean, strings.ReplaceAll(clean, " ", "\u00a0")} {
 		s, err := load(t, text)
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
@@ -56,7 +56,8 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		"theme: pink":                        `:1: "pink" is not a theme`,
 		"\ntitle: 3":                         ":2: title must be true or false",
 		"bell: true\nbell: false":            ":2: bell was given on line 1",
-		"bell: true\nkeys:\n\tquit: x":       ":3: this is not valid YAML",
+		"bell: true\nkeys:\n\tquit: x":       ":3: this is not valid YAML: it is indented with a tab",
+		"```yaml\nbell: no\n```":             ":1: this is a Markdown fence",
 		"- a":                                ":1: names with values",
 		"keys:\n  aprove: a":                 `:2: "aprove" is not an action`,
 		"keys:\n  approve: cmd+y":            `:2: "cmd+y" is not a key`,

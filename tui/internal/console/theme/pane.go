@@ -1,6 +1,10 @@
 package theme
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/muesli/termenv"
+)
 
 // StackWidth is the width at and below which panes lie above one another.
 const StackWidth = 84
@@ -21,6 +25,9 @@ func (t *Theme) Frame(p Pane, lines []string) []string {
 	edge, title := t.Border, t.Strong
 	if p.Focused {
 		edge, title = t.Accent, t.Key
+	}
+	if p.Focused && t.Profile == termenv.Ascii {
+		title = t.Tab
 	}
 	label := func(text string) (padded, rule string) {
 		if text != "" {

@@ -156,6 +156,7 @@ func (h *host) resized() tea.WindowSizeMsg {
 }
 
 func (h *host) pass(msgs ...tea.Msg) {
+	defer h.contain()
 	for _, msg := range msgs {
 		h.backlog = append(h.backlog, h.model.Update(msg))
 	}
@@ -175,9 +176,7 @@ func (h *host) Init() tea.Cmd {
 	return h.commands()
 }
 
-func (h *host) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
-	model = h
-	defer h.contain()
+func (h *host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg.(type) {
 	case typed:
 	case redraw:

@@ -158,7 +158,9 @@ func TestBytesAreTakenAndALateAnswerIsNoKey(t *testing.T) {
 	d.press("\x1b]11;rgb:1e1e/dddd/3333\x1b\\\x1b[?62;4c12ab")
 	d.expect("keys:ab taken:12.")
 	d.press("q")
-	<-done
+	if err := <-done; err != nil {
+		t.Error(err)
+	}
 }
 
 func TestTheBackgroundIsReadFromTheAnswer(t *testing.T) {
