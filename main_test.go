@@ -17,7 +17,14 @@ import (
 
 // TestEndToEnd drives the real binary against a real engine. See docs/testing.md.
 func TestEndToEnd(t *testing.T) {
-	harness.New(t).Run(t, "testdata/script")
+	rig := harness.New(t)
+	rig.Run(t, "testdata/script")
+
+	pages, err := filepath.Glob("docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rig.RunManual(t, "testdata/manual", append(pages, "README.md"))
 }
 
 func TestTopLevel(t *testing.T) {

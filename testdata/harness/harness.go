@@ -27,7 +27,7 @@ type Rig struct {
 	checkout string
 	bin      string // the folder that holds the binary
 	engine   *engine
-	goEnv    map[string]string
+	goRoot   string
 }
 
 // New builds the binary, with the race detector if the test has it, and finds
@@ -38,14 +38,12 @@ func New(t *testing.T) *Rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Rig{checkout: checkout, bin: t.TempDir(), goEnv: map[string]string{}}
+	r := &Rig{checkout: checkout, bin: t.TempDir()}
 	if r.engine, err = connect(t.Context(), usualEndpoint()); err != nil {
 		t.Fatalf("%v\nhint: `make check` starts an engine if none runs", err)
 	}
 	t.Cleanup(func() { r.engine.api.Close() })
-	for _, name := range []string{"GOROOT", "GOMODCACHE", "GOCACHE"} {
-		r.goEnv[name] = strings.TrimSpace(output(t, exec.Command("go", "env", name)))
-	}
+	r.goRoot = strings.TrimSpace(output(t, exec.Command("go", "env", "GOROOT")))
 	output(t, r.build())
 	// One script runs the binary as another user.
 	for _, dir := range []string{r.bin, filepath.Dir(r.bin)} {
@@ -121,12 +119,15 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"terminal":  {"NAME COLUMNSxROWS", 2, false, (*script).terminal},
 		"type":      {"NAME LINE", 2, false, (*script).typeLine},
 		"press":     {"NAME KEY...", 2, false, (*script).press},
+		"decide":    {"NAME KEY", 2, false, (*script).decide},
 		"screen":    {"NAME PATTERN", 2, true, (*script).screen},
 		"resize":    {"NAME COLUMNSxROWS", 2, false, (*script).resize},
 		"tmux":      {"ARG...", 1, false, (*script).tmux},
 		"sandboxes": {"COUNT", 1, false, (*script).sandboxes},
 		"busybox":   {"", 0, false, (*script).busybox},
 		"engine":    {"start|kill", 1, false, (*script).ownEngine},
+		"host":      {"PROGRAM ARG...", 1, false, (*script).host},
+		"examples":  {"PAGE", 1, false, (*script).examples},
 		"listen":    {"", 0, false, (*script).listen},
 		"ordinary":  {"", 0, false, (*script).ordinary},
 	} {

@@ -4,11 +4,20 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 )
+
+// host runs a program with the test's own environment, and so with its caches and proxies.
+func (s *script) host(args []string) {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.MkAbs("."), s.Stdout(), s.Stderr()
+	cmd.Env = append(cmd.Environ(), "PATH="+s.rig.goRoot+"/bin:"+os.Getenv("PATH"))
+	s.Check(cmd.Run())
+}
 
 // listen sets $PORT to a port of the host's loopback that greets each caller.
 func (s *script) listen([]string) {

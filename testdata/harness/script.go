@@ -56,12 +56,10 @@ func (r *Rig) setUp(env *testscript.Env) error {
 		"HOME":           home,
 		"AGENTGATE_HOME": filepath.Join(work, "state"),
 		"DOCKER_HOST":    r.engine.endpoint,
-		"PATH":           r.bin + ":" + r.goEnv["GOROOT"] + "/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+		"PATH":           r.bin + ":" + r.goRoot + "/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
 		"LANG":           "C.UTF-8",
 		"GORACE":         "atexit_sleep_ms=0 log_path=" + filepath.Join(work, ".race"),
 		"CHECKOUT":       r.checkout,
-		"HOST_GOCACHE":   r.goEnv["GOCACHE"],
-		"HOST_MODCACHE":  r.goEnv["GOMODCACHE"],
 	} {
 		env.Setenv(name, value)
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Each script has a tmux server of its own, and each terminal is a session there.
@@ -53,6 +54,14 @@ func (s *script) typeLine(args []string) {
 
 func (s *script) press(args []string) {
 	s.mustTmux(append([]string{"send-keys", "-t", args[0], "--"}, args[1:]...)...)
+}
+
+// decide presses a key at a person's pace. The console ignores one that follows
+// the same key, or the first sight of a proposal, by less than 720 ms, and shows
+// nothing when that time is up.
+func (s *script) decide(args []string) {
+	time.Sleep(750 * time.Millisecond)
+	s.press(args)
 }
 
 func (s *script) screen(args []string) {

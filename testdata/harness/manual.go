@@ -1,0 +1,139 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// RunManual runs the examples of each page as a script of its own. If dir holds
+// a script of the page's name, that comes first and makes the page's project.
+func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
+	t.Helper()
+	scripts := t.TempDir()
+	for _, page := range pages {
+		name := strings.TrimSuffix(filepath.Base(page), ".md") + ".txtar"
+		archive, err := txtar.ParseFile(filepath.Join(dir, name))
+		if os.IsNotExist(err) {
+			archive = &txtar.Archive{Comment: []byte("repo\n")}
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		archive.Comment = fmt.Appendf(archive.Comment, "examples $CHECKOUT/%s\n", page)
+		if err := os.WriteFile(filepath.Join(scripts, "manual-"+name), txtar.Format(archive), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.Run(t, scripts)
+}
+
+// An example is one command of a console block, and what the page says that it prints.
+type example struct {
+	command string
+	output  []string
+}
+
+// examples runs a page's console blocks in one shell. Of its sh blocks, which
+// need a person or an agent, it checks only the names.
+func (s *script) examples(args []string) {
+	page := s.ReadFile(args[0])
+	for _, line := range fenced(page, "sh") {
+		s.checkNames(line)
+	}
+	examples := parseExamples(fenced(page, "console"))
+	result := func(i int, kind string) string { return filepath.Join(s.work, fmt.Sprint(".example-", i, ".", kind)) }
+	var session strings.Builder
+	for i, e := range examples {
+		fmt.Fprintf(&session, "{ %s\n} >'%s' 2>&1; echo $? >'%s'\n", e.command, result(i, "out"), result(i, "code"))
+	}
+	s.exits([]string{"0", "bash", "-c", session.String()})
+	for i, e := range examples {
+		output, code := s.ReadFile(result(i, "out")), strings.TrimSpace(s.ReadFile(result(i, "code")))
+		s.Logf("$ %s\n%s", e.command, output)
+		if err := e.check(output, code); err != nil {
+			s.Fatalf("%s: %v", e.command, err)
+		}
+	}
+}
+
+// fenced returns the lines of all the blocks in a language.
+func fenced(page, language string) (lines []string) {
+	inside := false
+	for line := range strings.SplitSeq(page, "\n") {
+		if info, fence := strings.CutPrefix(strings.TrimSpace(line), "```"); fence {
+			inside = !inside && info == language
+		} else if inside {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func parseExamples(lines []string) (examples []example) {
+	for _, line := range lines {
+		command, prompted := strings.CutPrefix(line, "$ ")
+		if prompted || len(examples) == 0 {
+			examples = append(examples, example{command: command})
+		} else if last := &examples[len(examples)-1]; strings.HasSuffix(last.command, `\`) {
+			last.command += "\n" + line
+		} else {
+			last.output = append(last.output, line)
+		}
+	}
+	return examples
+}
+
+func (e example) check(output, code string) error {
+	want := "0"
+	if note := regexp.MustCompile(`# exits (\d+)`).FindStringSubmatch(e.command); note != nil {
+		want = note[1]
+	}
+	if code != want {
+		return fmt.Errorf("it exited %s, want %s", code, want)
+	}
+	squeeze := func(line string) string { return strings.Join(strings.Fields(line), " ") }
+	rest := e.output
+	for line := range strings.Lines(output + "\n") {
+		for len(rest) > 0 && strings.Trim(rest[0], " …") == "" {
+			rest = rest[1:]
+		}
+		if len(rest) == 0 {
+			return nil
+		}
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(squeeze(rest[0])), "…", ".*")
+		if regexp.MustCompile("^" + pattern + "$").MatchString(squeeze(line)) {
+			rest = rest[1:]
+		}
+	}
+	if len(rest) > 0 {
+		return fmt.Errorf("it did not print %q", rest[0])
+	}
+	return nil
+}
+
+// checkNames fails if a line names a command, flag or make target that there is not.
+func (s *script) checkNames(line string) {
+	for _, call := range regexp.MustCompile(`(?:^|[\s(/])agentgate((?: [a-z]+\b)+)([^#|;&]*)`).FindAllStringSubmatch(line, -1) {
+		help, err := s.ask(s.Getenv("AGENTGATE_HOME"), append(strings.Fields(call[1]), "--help")...)
+		s.Check(err)
+		if first := strings.Fields(call[1])[0]; !strings.Contains(string(help), "agentgate "+first) {
+			s.Fatalf("%s: there is no command %s", line, first)
+		}
+		flags, _, _ := strings.Cut(call[2], " -- ")
+		for _, flag := range regexp.MustCompile(`\s--?[a-zA-Z][a-z-]*`).FindAllString(flags, -1) {
+			if !regexp.MustCompile(flag + `[\s,]`).Match(help) {
+				s.Fatalf("%s: there is no flag%s", line, flag)
+			}
+		}
+	}
+	if target := regexp.MustCompile(`^make ([a-z]+)`).FindStringSubmatch(line); target != nil {
+		if !strings.Contains(s.ReadFile(filepath.Join(s.rig.checkout, "Makefile")), "\n"+target[1]+":") {
+			s.Fatalf("%s: there is no such target", line)
+		}
+	}
+}
