@@ -29,6 +29,12 @@ func (m *Model) about(task store.Task, width int) []string {
 		for i, line := range theme.Wrap(words.Alert(alert), width-screen.LabelWidth-1) {
 			facts.Lines = append(facts.Lines, m.s.Theme.Bad.Render(theme.Fit([]string{" ! Alert", ""}[min(i, 1)], screen.LabelWidth)+line))
 		}
+		if m.focus != aboutPane { // the meters stay in view
+			if n := len(alert.Evidence); n > 0 {
+				facts.Add("", brief("- "+screen.Line(alert.Evidence[0])+[]string{"", " …"}[min(n-1, 1)]))
+			}
+			break
+		}
 		for _, evidence := range alert.Evidence {
 			facts.Add("", "- "+screen.Line(evidence))
 		}
