@@ -42,7 +42,10 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 		if err != nil {
 			return wire.Exit{}, err
 		}
-		t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
+		// A grant covers the parts by itself, and only until it is revoked.
+		if p.Decision.Grant == nil {
+			t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
+		}
 		return approvedBy(p.ID), s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})
 	})(ctx, r)
 }
