@@ -48,10 +48,16 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 			p, err := slowly(a, "applying "+part.Proposal.String(), func() (store.Proposal, error) {
 				return a.client.Approve(cmd.Context(), approval)
 			})
-			if err == nil {
-				a.printf("%s", decided(p))
+			if err != nil {
+				return err
 			}
-			return err
+			a.printf("%s", decided(p))
+			if p.Change != nil {
+				for _, install := range words.Installs(p.Change, p.Decision.Selection) {
+					a.notef("%s", install)
+				}
+			}
+			return nil
 		},
 	}
 	selection.addTo(cmd)

@@ -159,6 +159,9 @@ func (a *app) printFiles(indent string, r store.Request) {
 	for _, omission := range r.Omitted {
 		a.printf("%s  %s", indent, a.ink.paint(yellow, words.Omission(omission)))
 	}
+	for _, install := range words.Installs(r.Change, nil) {
+		a.printf("%s  %s", indent, install)
+	}
 }
 
 // riskyFirst returns a change's files in the order of a review, and how many of

@@ -2,9 +2,11 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"agentgate/boundary/risk"
 	"agentgate/store"
 )
 
@@ -86,6 +88,21 @@ func Omission(o store.Omission) string {
 		why = "it is a FIFO, socket or device"
 	}
 	return subject + " is not proposed: " + why
+}
+
+// Installs names the command that each changed lockfile calls for on the host.
+// With a selection, it speaks only of the files in it.
+func Installs(c *store.Change, chosen store.Selection) (sentences []string) {
+	for _, f := range c.Files {
+		command, ok := risk.InstallCommand(string(f.Path))
+		if !ok || !f.After.IsFile() || f.After.Content == f.Before.Content {
+			continue
+		}
+		if len(chosen) == 0 || slices.ContainsFunc(chosen, func(p store.Pick) bool { return p.Path == f.Path }) {
+			sentences = append(sentences, fmt.Sprintf("%s changes: once it is applied, run `%s` in its folder", path(f.Path), command))
+		}
+	}
+	return sentences
 }
 
 // Risk returns a reason to look twice, after the path that it concerns.

@@ -61,7 +61,14 @@ func (c *change) status() []paragraph {
 	if n := len(m.proposal.NewFolders); n > 0 {
 		omissions = append(omissions, hinted(m.remark("Also makes "+words.Count(n, "empty folder")), r.Summary))
 	}
-	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, c.messageStatus(), omissions)
+	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, c.installs(), c.messageStatus(), omissions)
+}
+
+func (c *change) installs() (said []paragraph) {
+	for _, install := range words.Installs(c.m.proposal.Change, c.selection) {
+		said = append(said, c.m.remark(install))
+	}
+	return said
 }
 
 // messageStatus begins what the task says beyond the title.
@@ -157,6 +164,6 @@ func (c *change) summarise() []paragraph {
 	return sections(
 		message, m.aftermath(),
 		labelled("Risks", m.risks(p.Risks)), labelled("Outlook", append(obstacles, rest...)),
-		labelled("Omitted", omissions), labelled("Folders", folders), labelled("Comments", comments),
+		labelled("Install", c.installs()), labelled("Omitted", omissions), labelled("Folders", folders), labelled("Comments", comments),
 		labelled("Checks", checks), facts)
 }
