@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -41,7 +42,10 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 		if err != nil {
 			return wire.Exit{}, err
 		}
-		t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
+		// A grant covers the parts by itself, and only until it is revoked.
+		if p.Decision.Grant == nil {
+			t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
+		}
 		return approvedBy(p.ID), s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})
 	})(ctx, r)
 }
@@ -61,8 +65,8 @@ func (s *supervisor) recordFirstUse(t *live, args []string, ruling policy.Ruling
 	var events []store.Event
 	fresh := map[string]bool{}
 	for _, part := range ruling.Parts {
-		if !j.used[part.Rule] && !fresh[part.Rule] {
-			judged.Rule, fresh[part.Rule] = store.Text(part.Rule), true
+		if rule := cmp.Or(part.Rule, ruling.Rule); !j.used[rule] && !fresh[rule] {
+			judged.Rule, fresh[rule] = store.Text(rule), true
 			events = append(events, judged)
 		}
 	}
