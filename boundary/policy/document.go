@@ -27,6 +27,7 @@ type layer struct {
 	read, write    *pathList
 	never          []*pathList
 	exec, commands commandRules
+	network        networkRules
 	// mounts, env and skills are nil if unset, and empty to permit none.
 	mounts    []string
 	env       map[string]string
@@ -85,6 +86,8 @@ func (d *decoder) layerFields(l *layer) fields {
 		},
 		"exec":      func(v value) { l.exec = d.commandRules(v, Allow, Ask, Deny) },
 		"commands":  func(v value) { l.commands = d.commandRules(v, Ask, Deny) },
+		"network":   func(v value) { d.networkRules(v, &l.network) },
+		"services":  func(v value) { l.network.services = d.services(v) },
 		"mounts":    func(v value) { l.mounts = d.mounts(v) },
 		"env":       func(v value) { l.env = d.env(v) },
 		"skills":    func(v value) { l.skills = d.skills(v) },
@@ -110,5 +113,6 @@ func (doc *document) inherit(preset *document) {
 	doc.never = slices.Concat(doc.never, preset.never)
 	doc.exec.inherit(preset.exec)
 	doc.commands.inherit(preset.commands)
+	doc.network.inherit(preset.network)
 	doc.onDeny, doc.expire = cmp.Or(doc.onDeny, preset.onDeny), cmp.Or(doc.expire, preset.expire)
 }

@@ -12,8 +12,8 @@ import (
 func Kinds() []string { return []string{"read", "write", "exec", "command", "network", "tool"} }
 
 // Explain judges a request as a person writes it: a path for read and write,
-// and a shell string for exec and command. A path that ends in a slash stands
-// for the files in that folder.
+// a shell string for exec and command, and a host or URL for network. A path
+// that ends in a slash stands for the files in that folder.
 func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 	if !slices.Contains(Kinds(), kind) {
 		return Ruling{}, &Error{Message: fmt.Sprintf("%q is not a kind of request", kind), Hint: choices(kind, Kinds())}
@@ -31,6 +31,8 @@ func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 		return p.Write(subject), nil
 	case "exec":
 		return p.ExecScript(subject), nil
+	case "network":
+		return p.explainNetwork(subject)
 	case "command":
 		return p.judge(request{host: true, parts: shell.Script(subject)}), nil
 	}
@@ -75,7 +77,7 @@ func (p *Policy) Test() ([]Result, error) {
 }
 
 func (d *decoder) examples(v value) (examples []Example) {
-	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec and command`
+	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec, command and network`
 	d.items(v, func(v value) {
 		e := Example{Line: v.Line, column: v.Column + d.source.Indent}
 		known := fields{
@@ -83,7 +85,7 @@ func (d *decoder) examples(v value) (examples []Example) {
 			"role":   func(v value) { e.Role = d.text(v) },
 			"phase":  func(v value) { e.Phase = d.text(v) },
 		}
-		for _, kind := range []string{"read", "write", "exec", "command"} {
+		for _, kind := range []string{"read", "write", "exec", "command", "network"} {
 			known[kind] = func(v value) {
 				if e.Kind != "" {
 					d.fail(v, hint, "this test has two requests")

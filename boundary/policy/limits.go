@@ -26,6 +26,11 @@ type Limits struct {
 	Output            int64 // a task's recorded output
 	Pending           int64 // a task's undecided proposals
 	RequestsPerMinute int64
+
+	// The limits on the network. Bandwidth, in bytes a second each way, and the
+	// total sent are zero if no layer sets them.
+	NetworkRequestsPerMinute, NetworkConnections int64
+	NetworkBandwidth, NetworkSent                int64
 }
 
 // A unit is what a limit counts.
@@ -61,6 +66,10 @@ func (l *Limits) table() []limit {
 		{"output", &l.Output, size, 256 << 20, 1},
 		{"pending", &l.Pending, things, 1000, 1},
 		{"requests_per_minute", &l.RequestsPerMinute, things, 1200, 1},
+		{"network_requests_per_minute", &l.NetworkRequestsPerMinute, things, 60_000, 1},
+		{"network_connections", &l.NetworkConnections, things, 1024, 1},
+		{"network_bandwidth", &l.NetworkBandwidth, sizePerSecond, 0, 1},
+		{"network_sent", &l.NetworkSent, size, 0, 1},
 	}
 }
 

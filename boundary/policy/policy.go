@@ -68,7 +68,10 @@ type Policy struct {
 	// layers starts with the project's.
 	layers []layer
 	grants match.Set
-	task   Task
+	// networkGrants are held, and registries are offered as one grant.
+	networkGrants, registries destinationList
+
+	task Task
 	// asker is task as Rego rules see it.
 	asker *rego.Task
 }

@@ -44,7 +44,7 @@ func (p *Policy) Summary() []string {
 	if p.HasRego() {
 		add("rego", "further rules may ask or deny")
 	}
-	add("network", "none")
+	p.summariseNetwork(add)
 	add("mounts", p.Mounts()...)
 	add("env", p.Env()...)
 	for _, s := range p.Skills() {

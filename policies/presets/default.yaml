@@ -1,5 +1,6 @@
 # A task reads the project except its secrets, may propose any other change,
-# runs what it likes in its sandbox, and asks before each host command.
+# runs what it likes in its sandbox, and asks before each host command and
+# each host on the network.
 version: 1
 extends: none
 files:
@@ -21,4 +22,6 @@ files:
 exec:
   default: allow
 commands:
+  default: ask
+network:
   default: ask

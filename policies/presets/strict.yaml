@@ -25,5 +25,7 @@ exec:
     - git status *
 commands:
   default: deny
+network:
+  default: deny
 on_deny: stop
 expire: 15m

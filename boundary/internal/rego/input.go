@@ -10,14 +10,17 @@ import (
 
 // Input is what the rules see of one request.
 type Input struct {
-	// Kind is "exec", "command" or "write".
+	// Kind is "exec", "command", "write" or "network".
 	Kind string
 	// Program and Args are one part of a command, and Command all its parts.
 	Program string
 	Args    []string
 	Command *Parts
-	// Path is the file of a write.
+	// Path is the file of a write, or the path of an HTTP request that is read.
 	Path string
+	// Host, Port and Method are a network request's.
+	Host, Method string
+	Port         int
 	// Verdict is that of the YAML rules.
 	Verdict       string
 	Roles, Phases []string
@@ -55,6 +58,8 @@ func (in Input) term() *ast.Term {
 	if c := in.Command; c != nil {
 		c.once.Do(func() { c.term = array(c.List, words) })
 		request = append(request, text("program", in.Program), item("args", words(in.Args)), item("parts", c.term))
+	} else if in.Host != "" {
+		request = append(request, text("host", in.Host), item("port", ast.IntNumberTerm(in.Port)), text("method", in.Method), text("url_path", in.Path))
 	} else {
 		request = append(request, text("path", in.Path))
 	}
