@@ -13,6 +13,8 @@ type Grant struct {
 	ID      store.ProposalID `json:"id"`
 	Task    store.TaskID     `json:"task"`
 	Project store.Text       `json:"project"`
+	// Kind is the kind of request that its rules are for.
+	Kind store.Kind `json:"kind"`
 	store.Grant
 }
 

@@ -59,6 +59,7 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 	case d.find(key(proposalRows, uint64(e.Proposal))) != nil:
 		return refusef("%s exists already", e.Proposal)
 	case r.Kind == "" || (r.Kind == KindChange) != (r.Change != nil) || (r.Kind == KindCommand) != (r.Command != nil) ||
+		(r.Kind == KindNetwork) != (r.Network != nil) ||
 		(r.Kind == KindExec) != (r.Exec != nil):
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
 	case e.Digest != r.Sum(t.id):

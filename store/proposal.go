@@ -37,6 +37,7 @@ type Request struct {
 	*Change
 	Command *Command `json:"command,omitempty"`
 	Exec    *Exec    `json:"exec,omitempty"`
+	Network *Network `json:"network,omitempty"`
 	// Parts are what a command or an exec would do, as policy understands it.
 	Parts []Part `json:"parts,omitempty"`
 	// Grants are the rules that an approval for the task or the project would

@@ -106,7 +106,7 @@ func (j *Journal) Records(ctx context.Context, q RecordQuery) ([]Record, error) 
 			if q.Task != 0 && h.Task != q.Task {
 				return &DamageError{seq, "it is listed under another task"}
 			}
-			if q.NoOutput && h.Type == (Output{}).eventType() || q.NoExecs && h.Type == (Execs{}).eventType() {
+			if q.NoOutput && h.Type == (Output{}).eventType() || q.NoExecs && (h.Type == (Execs{}).eventType() || h.Type == (Connections{}).eventType()) {
 				continue
 			}
 			payload := v.part(seq, payloadPart)

@@ -72,7 +72,7 @@ type RecordQuery struct {
 	After uint64 `json:"after,omitempty"`
 	// NoOutput leaves out [Output] records, which are most of a journal's bytes.
 	NoOutput bool `json:"no_output,omitempty"`
-	// NoExecs leaves out [Execs] records, which are most of the rest.
+	// NoExecs leaves out [Execs] and [Connections] records, which are most of the rest.
 	NoExecs bool `json:"no_execs,omitempty"`
 }
 

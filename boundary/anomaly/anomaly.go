@@ -20,12 +20,6 @@ import (
 	"agentgate/boundary/policy"
 )
 
-// The anomalies of traffic. A policy cannot name them, so they only alert.
-const (
-	NewHost  policy.Anomaly = "new_host"
-	Outbound policy.Anomaly = "outbound"
-)
-
 // An Alert is a departure with its evidence. Both quote the task, so escape
 // them to print.
 type Alert struct {
@@ -76,7 +70,7 @@ type namedSense struct {
 func (d *Detector) senses() []namedSense {
 	return []namedSense{
 		{policy.MassDeletion, &d.deletions}, {policy.Denials, &d.denials}, {policy.Loop, &d.loops},
-		{policy.NewProgram, &d.programs}, {NewHost, newHosts{&d.hosts}}, {Outbound, &d.outbound},
+		{policy.NewProgram, &d.programs}, {policy.NewHost, newHosts{&d.hosts}}, {policy.Outbound, &d.outbound},
 		{policy.NearLimit, &d.limits},
 	}
 }

@@ -198,21 +198,21 @@ func TestTraffic(t *testing.T) {
 	}
 	usual := usualOf(settled, sending("a.example", 10*mebibyte))
 	want(t, sending("A.example.", 20*mebibyte).alerts(usual))
-	want(t, sending("b.example", 1).alerts(usual), NewHost)
+	want(t, sending("b.example", 1).alerts(usual), policy.NewHost)
 	want(t, sending("b.example", 99*mebibyte).alerts(usualOf(settled-1, newTask())))
 	want(t, sending("a.example", 7*mebibyte).alerts(usualOf(settled, sending("a.example", 1))))
 
 	task := sending("a.example", 10*mebibyte)
 	want(t, task.alerts(usual))
 	task.Sent("b.example", 11*mebibyte)
-	wanted := []Alert{{Outbound, "it has sent 21MiB, where up to 10MiB is usual", []string{"11MiB to b.example", "10MiB to a.example"}}}
+	wanted := []Alert{{policy.Outbound, "it has sent 21MiB, where up to 10MiB is usual", []string{"11MiB to b.example", "10MiB to a.example"}}}
 	if got := task.alerts(usual); !reflect.DeepEqual(got, wanted) {
 		t.Fatalf("got %q", got)
 	}
 	task.Sent("b.example", 21*mebibyte)
 	want(t, task.wait(time.Hour).alerts(usual))
 	task.Sent("b.example", 1)
-	want(t, task.alerts(usual), Outbound)
+	want(t, task.alerts(usual), policy.Outbound)
 }
 
 func TestWhatIsHeldBackIsToldLater(t *testing.T) {
@@ -250,7 +250,7 @@ func TestATaskCannotFloodNorUseUpItsAlerts(t *testing.T) {
 			}
 		}
 	}
-	if !reflect.DeepEqual(counts, map[policy.Anomaly]int{policy.NewProgram: 11, NewHost: 11, policy.Denials: 11}) || task.now.Sub(last) > 10*time.Minute {
+	if !reflect.DeepEqual(counts, map[policy.Anomaly]int{policy.NewProgram: 11, policy.NewHost: 11, policy.Denials: 11}) || task.now.Sub(last) > 10*time.Minute {
 		t.Errorf("in an hour: %v, the last %s before its end", counts, task.now.Sub(last))
 	}
 	if held := len(task.loops.laps) + len(task.programs.seen) + len(task.hosts.seen) + len(task.outbound.byHost); held > 25_000 {

@@ -37,9 +37,9 @@ func (s *session) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, p.fail(err)
 	}
-	p.sent.Add(headSize(r))
+	p.send(headSize(r))
 	if r.Body != nil && r.Body != http.NoBody {
-		r.Body, r.GetBody = readCloser{counted{body, &p.sent}, r.Body}, nil
+		r.Body, r.GetBody = readCloser{counted{body, p.send}, r.Body}, nil
 	}
 	reply, err := g.Secrets.RoundTrip(r, sender{s, to, r.URL.Scheme})
 	if err != nil {
@@ -104,14 +104,14 @@ func outgoing(p *passage, r *http.Request) *http.Request {
 	return r
 }
 
-func headSize(r *http.Request) int64 {
+func headSize(r *http.Request) int {
 	size := len(r.Method) + len(r.URL.RequestURI()) + len(r.Host)
 	for name, values := range r.Header {
 		for _, value := range values {
 			size += len(name) + len(value) + len(": \r\n")
 		}
 	}
-	return int64(size)
+	return size
 }
 
 // A sender sends a request to the place that was judged.
@@ -149,7 +149,7 @@ type replyBody struct {
 }
 
 func (b replyBody) Read(p []byte) (int, error) {
-	n, err := counted{b.from, &b.p.received}.Read(p)
+	n, err := counted{b.from, b.p.receive}.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		b.p.note(func(e *Entry) { e.Unheard = true })
 		return n, b.p.fail(err)
@@ -169,6 +169,6 @@ type socketBody struct {
 
 func (b socketBody) Write(p []byte) (int, error) {
 	n, err := b.to.Write(p)
-	b.p.sent.Add(int64(n))
+	b.p.send(n)
 	return n, err
 }

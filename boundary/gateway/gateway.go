@@ -31,6 +31,9 @@ type Warden interface {
 	// through: its rule, or an approval. A no is a [*Refusal]. An ask waits for
 	// the operator until ctx ends, which is when nothing waits for it any more.
 	Decide(context.Context, Request) (rule string, err error)
+	// Sent is told of bytes as they leave for a host, and of none as soon as
+	// something is let through to it. It must not wait.
+	Sent(host string, bytes int64)
 	// Record notes a connection or a request. It must not wait.
 	Record(Entry)
 }

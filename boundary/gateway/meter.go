@@ -115,14 +115,14 @@ func closeWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
-// A counted reader adds what passes to a total.
+// A counted reader tells of what passes.
 type counted struct {
 	io.Reader
-	total *atomic.Int64
+	add func(int)
 }
 
 func (c counted) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	c.total.Add(int64(n))
+	c.add(n)
 	return n, err
 }

@@ -16,6 +16,8 @@ import (
 type passage struct {
 	g  *Gateway
 	to policy.Destination
+	// host is masked.
+	host string
 	// ctx ends with the passage. Its cause is a refusal if it is cut off.
 	ctx            context.Context
 	cut            context.CancelCauseFunc
@@ -35,6 +37,7 @@ func (g *Gateway) begin(ctx context.Context, to policy.Destination) (*passage, e
 		return nil, refusef(http.StatusServiceUnavailable, "the task has ended")
 	}
 	p := &passage{g: g, to: to, entry: Entry{Time: time.Now(), To: g.masked(to)}}
+	p.host = p.entry.To.Host
 	p.ctx, p.cut = context.WithCancelCause(ctx)
 	p.release = append(p.release, context.AfterFunc(g.life, func() { p.cut(nil) }))
 	g.mu.Lock()
@@ -79,6 +82,7 @@ func (s *session) admit(p *passage, r Request, waiting func()) (err error) {
 	if err != nil {
 		return err
 	}
+	p.send(0)
 	p.note(func(e *Entry) {
 		e.Rule, p.approved = g.Secrets.Mask(rule), r.Verdict == policy.Ask
 		// What lasts is recorded early too, so that a crash cannot hide it.
@@ -105,6 +109,13 @@ func (s *session) approval(p *passage, r *Request, waiting func()) (string, erro
 	}
 	return rule, nil
 }
+
+func (p *passage) send(n int) {
+	p.sent.Add(int64(n))
+	p.g.Warden.Sent(p.host, int64(n))
+}
+
+func (p *passage) receive(n int) { p.received.Add(int64(n)) }
 
 func (p *passage) note(change func(*Entry)) {
 	p.mu.Lock()
@@ -144,8 +155,11 @@ func (p *passage) fail(err error) *Refusal {
 	}
 	r := p.g.explain(p.to.Address(), err)
 	p.note(func(e *Entry) {
-		if e.Error = r.Message; e.Status == 0 && p.received.Load() == 0 {
-			e.Status = r.Code
+		switch begun := e.Status != 0 || p.received.Load() > 0; {
+		case !begun:
+			e.Status, e.Error = r.Code, r.Message
+		case r.Code != StatusAbandoned: // a program need not read a reply to its end
+			e.Error = r.Message
 		}
 	})
 	p.end()

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// StatusAbandoned is the status in the entry of a request whose client gave up.
+const StatusAbandoned = 499
+
 // A Refusal is a no, in words for the task.
 type Refusal struct {
 	// Code is the HTTP status to answer with.
@@ -39,7 +42,7 @@ func (g *Gateway) explain(place string, err error) *Refusal {
 	} else if slow, ok := errors.AsType[net.Error](err); ok && slow.Timeout() {
 		r = refusef(http.StatusGatewayTimeout, "%s did not answer in time: %v", place, err)
 	} else if errors.Is(err, context.Canceled) {
-		r.Message = "the program stopped waiting"
+		r = refusef(StatusAbandoned, "the program stopped waiting")
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		r.Message = place + " hung up before its reply was whole"
 	}

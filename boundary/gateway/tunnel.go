@@ -87,7 +87,7 @@ func (s *session) join(p *passage, client, server net.Conn, check bool) {
 	keep := context.AfterFunc(p.ctx, hangUp)
 	defer keep()
 	down := make(chan error, 1)
-	go func() { down <- s.g.pour(client, server, &p.received) }() // a server may speak first
+	go func() { down <- s.g.pour(client, server, p.receive) }() // a server may speak first
 
 	var err error
 	from := client
@@ -104,7 +104,7 @@ func (s *session) join(p *passage, client, server net.Conn, check bool) {
 		}
 	}
 	if err == nil {
-		err = s.g.pour(server, from, &p.sent)
+		err = s.g.pour(server, from, p.send)
 	}
 	if _, refused := errors.AsType[*Refusal](err); refused {
 		_ = p.fail(err)
@@ -136,11 +136,11 @@ var errUnwritten = errors.New("the other end has gone")
 
 // pour copies one direction, and passes its end on. An end that breaks takes the
 // other with it, unless it was only told to stop reading.
-func (g *Gateway) pour(to, from net.Conn, total *atomic.Int64) error {
+func (g *Gateway) pour(to, from net.Conn, count func(int)) error {
 	buffer := g.buffers.Get()
 	defer g.buffers.Put(buffer)
 	for {
-		n, err := counted{from, total}.Read(buffer)
+		n, err := counted{from, count}.Read(buffer)
 		if n > 0 {
 			if _, err := to.Write(buffer[:n]); err != nil {
 				return errors.Join(errUnwritten, err)

@@ -12,6 +12,8 @@ const (
 	NewProgram   Anomaly = "new_program"
 	MassDeletion Anomaly = "mass_deletion"
 	NearLimit    Anomaly = "near_limit"
+	NewHost      Anomaly = "new_host"
+	Outbound     Anomaly = "outbound"
 )
 
 // A Response is what to do about an anomaly. Each includes an alert.
@@ -31,7 +33,9 @@ const TightenedRole = "reader"
 
 func responses() []Response { return []Response{Alert, Tighten, Pause, Stop} }
 
-func anomalies() []Anomaly { return []Anomaly{Loop, Denials, NewProgram, MassDeletion, NearLimit} }
+func anomalies() []Anomaly {
+	return []Anomaly{Loop, Denials, NewProgram, MassDeletion, NearLimit, NewHost, Outbound}
+}
 
 // On returns the strongest response that any layer asks for.
 func (p *Policy) On(a Anomaly) Response {

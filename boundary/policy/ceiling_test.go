@@ -35,17 +35,23 @@ func someRules(t *rapid.T) []string {
 	return some(t, "*", "git *", "git push *", "git push -f *", "ls *", "make", "rm *", "sudo *", "sudo make", "./x *", "sh *", "> *")
 }
 
+func someDestinations(t *rapid.T) []string {
+	return some(t, "*", "*:*", "a.example", "*.example", "a.example:22", "GET a.example", "a.example/x/**", "POST *", "10.0.0.0/8", "host.agentgate.internal:80")
+}
+
 func someLayer(t *rapid.T) object {
 	paths := func() []string { return some(t, "**", "a", "a/b", "*.go", "!a/b", "/b/", "!*.go", "a/**/c.go") }
 	return sparse(t, object{
 		"files":    sparse(t, object{"read": paths(), "write": paths(), "never": paths()}, "read write never"),
 		"exec":     sparse(t, object{"default": pick(t, "allow", "ask", "deny"), "allow": someRules(t), "ask": someRules(t), "deny": someRules(t)}, "default allow ask deny"),
 		"commands": sparse(t, object{"default": pick(t, "ask", "deny"), "ask": someRules(t), "deny": someRules(t)}, "default ask deny"),
+		"network":  sparse(t, object{"default": pick(t, "allow", "ask", "deny"), "allow": someDestinations(t), "ask": someDestinations(t), "deny": someDestinations(t)}, "default allow ask deny"),
+		"services": some(t, "80", "5432"),
 		"mounts":   some(t, "/", "/a", "/a/b", "/ab", "/c"),
 		"env":      sparse(t, object{"A": pick(t, "1", "2", "*"), "B": "1"}, "A B"),
 		"limits":   sparse(t, object{"processes": pick(t, 1, 5, 9), "pending": pick(t, 1, 5000, 9000)}, "processes pending"),
 		"on_deny":  pick(t, "continue", "stop"),
-	}, "files exec commands mounts env limits on_deny")
+	}, "network services files exec commands mounts env limits on_deny")
 }
 
 func somePolicy(t *rapid.T, extends string) object {
@@ -90,6 +96,7 @@ func TestNoMixExceedsTheCeiling(t *testing.T) {
 				t.Fatalf("%v: an approval covers what the ceiling denies", r)
 			}
 		}
+		networkStaysUnder(t, before, tightened, top, o)
 		if fault := exceeds(granted, ceiling, top); fault != "" {
 			t.Fatal(fault)
 		}

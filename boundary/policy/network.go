@@ -144,6 +144,13 @@ func (p *Policy) Services() (ports []int) {
 	return ports
 }
 
+// Online reports whether any destination but a service could be reached.
+func (p *Policy) Online() bool {
+	return !slices.ContainsFunc(p.layers, func(l layer) bool {
+		return l.network.fallback == Deny && len(l.network.allow)+len(l.network.ask) == 0
+	})
+}
+
 // ReadsRequests reports whether some rule may need TLS opened, now or after
 // the task is tightened.
 func (p *Policy) ReadsRequests() bool {

@@ -102,7 +102,7 @@ func TestDefault(t *testing.T) {
 		cert.pem fullchain.pem public.pem a/testdata/key.pem node_modules/x/a.key .venv/lib/site-packages/certifi/cacert.pem .env/bin/python`) {
 		expect(t, p, "allow read "+name, "ask write "+name)
 	}
-	expect(t, p, "allow exec $CC x > y", "ask command ls", "deny write .git/config", "deny write a/.GIT/x", "deny read ../x", "deny read /etc/passwd", "deny network example.com")
+	expect(t, p, "allow exec $CC x > y", "ask command ls", "deny write .git/config", "deny write a/.GIT/x", "deny read ../x", "deny read /etc/passwd", "ask network example.com")
 	if p.GatesExec() || p.StopOnDeny() || p.Expire() != 0 || p.Limits().Time != 0 || p.Limits().ProposalBytes < 2<<30 {
 		t.Errorf("the default is too tight: %q, %+v", p.Summary(), p.Limits())
 	}
@@ -195,7 +195,7 @@ commands: {ask: [make]}`), under("exec: {default: ask, allow: [go *], deny: [sud
 	equal(t, p.Summary(), []string{
 		"read: the whole project", "propose: src", "never, with exceptions: a",
 		"exec: ask by default", "exec, allow: go *, ls *", "exec, allow only within: go *", "exec, deny: rm *, sudo *",
-		"host commands: deny by default", "network: none",
+		"host commands: deny by default", "network: ask by default",
 	})
 }
 

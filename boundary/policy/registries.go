@@ -12,7 +12,7 @@ import (
 // WithRegistries returns p with the package registries that a project uses, so
 // that one question covers downloads from them all. They are the public ones
 // that go with the manifests in folder and its subfolders, and those under
-// network.registries. One that p denies is left out.
+// network.registries. One that p denies or allows whole is left out.
 func (p *Policy) WithRegistries(folder string) *Policy {
 	q := *p
 	q.registries = slices.Clone(p.project.network.registries)
@@ -26,8 +26,9 @@ func (p *Policy) WithRegistries(folder string) *Policy {
 	}
 	q.registries = slices.DeleteFunc(q.registries, func(d destinationRule) bool {
 		to, one := d.Example()
-		f, _ := p.judgeNetwork(to, true)
-		return one && f.verdict == Deny
+		best, _ := p.judgeNetwork(to, true)
+		worst, _ := p.judgeNetwork(to, false)
+		return one && (best.verdict == Deny || worst.verdict == Allow)
 	})
 	return &q
 }

@@ -19,6 +19,8 @@ type Use struct {
 	Execs, Commands [][]string
 	// Written holds paths in the project.
 	Written []string
+	// Reached holds where they connected to.
+	Reached []Destination
 }
 
 // crowd is the number of rules for one program, or of files in one folder,
@@ -35,6 +37,14 @@ func Suggest(use Use) []byte {
 	rules, left := p.suggestRules(use.Execs, false)
 	text = append(text, "\nexec:\n  default: ask\n"...)
 	text = appendList(appendUncovered(text, left), "allow", rules)
+
+	if len(use.Reached) > 0 {
+		hosts := map[string]bool{}
+		for _, to := range use.Reached {
+			hosts[to.Address()] = true
+		}
+		text = appendList(append(text, "\nnetwork:\n  default: ask\n"...), "allow", slices.Sorted(maps.Keys(hosts)))
+	}
 
 	rules, left = p.suggestRules(use.Commands, true)
 	if len(left) > 0 {

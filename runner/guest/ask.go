@@ -24,6 +24,9 @@ const usage = `This is a sandbox. Nothing leaves it until the operator approves.
         Propose the changes so far, and wait for the decision. Changes left
         at the task's end are proposed without asking.
 
+HTTP and HTTPS go through $HTTPS_PROXY, and a host that the policy does not name
+waits for the operator. host.agentgate.internal is the operator's machine.
+
 A denial exits 126, with the reason on stderr. $AGENTGATE_NOTICES names a file
 that gains a line for each decision that nothing waited for.
 `

@@ -28,11 +28,15 @@ type command struct {
 
 // run starts the command, carries its streams, and sends its exit code once no
 // process of the task is left.
-func (c *command) run(conn *wire.Conn) error {
+func (c *command) run(conn *wire.Conn, openNetwork func(wire.Network) error) error {
 	var start wire.Start
 	if err := conn.Receive(&start); err != nil {
 		return err
 	}
+	if err := openNetwork(start.Network); err != nil {
+		return err
+	}
+	makeLinks(start.Links)
 	program, err := find(start)
 	if err != nil {
 		return err
@@ -56,6 +60,16 @@ func (c *command) run(conn *wire.Conn) error {
 	copying.Wait()
 	c.gate.log.flush()
 	return conn.Send(wire.Exit{Code: code})
+}
+
+// makeLinks fills the task's package caches. A link that fails only costs a download.
+func makeLinks(links []wire.Link) {
+	for _, link := range links {
+		path := string(link.Path)
+		if os.Symlink(string(link.To), path) != nil && os.MkdirAll(filepath.Dir(path), 0o755) == nil {
+			_ = os.Symlink(string(link.To), path)
+		}
+	}
 }
 
 // find looks for the program from the command's folder, on the command's PATH.

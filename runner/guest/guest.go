@@ -1,8 +1,8 @@
 // Package guest is agentgate inside a sandbox.
 //
 // [Main] is the sandbox's first process. It starts the task's command, owns its
-// terminal, watches its execs, reaps its children and reads its stage, all at the supervisor's
-// word, over one multiplexed stream on its standard input and output. It shares
+// terminal, watches its execs, carries its connections, reaps its children and
+// reads its stage, all at the supervisor's word, over one multiplexed stream on its standard input and output. It shares
 // the task's user, so the supervisor takes what it says as a claim.
 //
 // [Ask] is the agentgate command that a task can run.
@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/hashicorp/yamux"
@@ -33,6 +34,8 @@ type guest struct {
 	stage   stage.Stage
 	session *yamux.Session
 	command command
+	// proxyPort is set once the proxy listens.
+	proxyPort atomic.Int64
 }
 
 // Main serves the supervisor until it is gone, and returns an exit code. The
@@ -85,7 +88,9 @@ func (g *guest) answer(conn *wire.Conn) {
 func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 	switch op {
 	case wire.OpStart:
-		return g.command.run(conn)
+		return g.command.run(conn, g.openNetwork)
+	case wire.OpDial:
+		return g.forward(conn)
 	case wire.OpKill:
 		return obey(conn, g.command.kill)
 	case wire.OpRules:

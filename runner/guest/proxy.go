@@ -12,8 +12,8 @@ import (
 	"agentgate/runner/internal/wire"
 )
 
-// openNetwork listens on the sandbox's loopback. What arrives goes to the
-// supervisor unread, so nothing is decided here.
+// openNetwork listens on the sandbox's loopback. What is to leave goes to the
+// supervisor as it is, so nothing is decided here.
 func (g *guest) openNetwork(n wire.Network) error {
 	if n.Proxy == 0 {
 		return nil
@@ -40,15 +40,21 @@ func (g *guest) carry(host string, port, service int) error {
 	if err != nil {
 		return err
 	}
-	go acceptEach(listener, func(client net.Conn) {
-		defer client.Close()
+	go acceptEach(listener, func(accepted net.Conn) {
+		defer accepted.Close()
+		var client wire.Duplex = accepted.(*net.TCPConn)
+		if service == 0 {
+			if client = keepLocal(client); client == nil {
+				return
+			}
+		}
 		conn, err := g.dial()
 		if err != nil {
 			return
 		}
 		defer conn.Close()
 		if conn.Begin(wire.OpConnect, service) == nil {
-			wire.Splice(client.(*net.TCPConn), conn.Tunnel())
+			wire.Splice(client, conn.Tunnel())
 		}
 	})
 	return nil
@@ -74,15 +80,14 @@ func (g *guest) forward(conn *wire.Conn) error {
 	if int64(port) == g.proxyPort.Load() {
 		return fmt.Errorf("port %d is the sandbox's proxy", port)
 	}
-	for _, host := range []string{"127.0.0.1", "::1"} {
-		if server, err := net.Dial("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err == nil {
-			defer server.Close()
-			if err := conn.Send(wire.None{}); err != nil {
-				return err
-			}
-			wire.Splice(server.(*net.TCPConn), conn.Tunnel())
-			return nil
-		}
+	server := dialLoopback(strconv.Itoa(port))
+	if server == nil {
+		return fmt.Errorf("nothing listens on port %d in the sandbox", port)
 	}
-	return fmt.Errorf("nothing listens on port %d in the sandbox", port)
+	defer server.Close()
+	if err := conn.Send(wire.None{}); err != nil {
+		return err
+	}
+	wire.Splice(server, conn.Tunnel())
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"syscall"
-	"time"
 
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -20,15 +19,7 @@ func (g *guest) listen() error {
 	if err != nil {
 		return err
 	}
-	go func() {
-		for {
-			if conn, err := listener.Accept(); err == nil {
-				go g.relay(conn)
-			} else {
-				time.Sleep(100 * time.Millisecond) // out of descriptors, until some calls end
-			}
-		}
-	}()
+	go acceptEach(listener, g.relay)
 	return nil
 }
 

@@ -107,6 +107,7 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 	if err != nil {
 		return err
 	}
+	p.task = h.ID
 	name := "check-" + strings.ToLower(rand.Text()[:8])
 	defer func() { report(s.discardStage(name, p.engine)) }()
 	today, err := s.makeStage(ctx, p, name, nil)

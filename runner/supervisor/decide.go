@@ -54,6 +54,8 @@ func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval
 		err = s.approveChange(ctx, p, from, decision)
 	case store.KindCommand:
 		err = s.approveCommand(p, a, decision)
+	case store.KindNetwork:
+		err = s.approveNetwork(ctx, p, a, decision)
 	case store.KindExec:
 		err = s.approveExec(ctx, p, a, decision)
 	}

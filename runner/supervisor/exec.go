@@ -24,7 +24,7 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 	if len(r.Command) == 0 {
 		return wire.Exit{}, runner.Invalid.Errorf("an exec needs arguments")
 	}
-	rules, err := t.rules().WithGrants(s.grantedRules(t))
+	rules, err := t.rules().WithGrants(s.grantedRules(t, store.KindExec))
 	if err != nil {
 		return wire.Exit{}, err
 	}

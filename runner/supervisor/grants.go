@@ -32,7 +32,7 @@ func (s *supervisor) changeGrants(ctx context.Context, record func() error) erro
 			return err
 		}
 		if grant := *p.Decision.Grant; grant.Scope == store.ScopeProject || !task.Removed {
-			s.grants = append(s.grants, runner.Grant{ID: p.ID, Task: p.Task, Project: task.Project, Grant: grant})
+			s.grants = append(s.grants, runner.Grant{ID: p.ID, Task: p.Task, Project: task.Project, Kind: p.Kind, Grant: grant})
 		}
 	}
 	return nil
@@ -46,10 +46,10 @@ func (s *supervisor) standingGrants() []runner.Grant {
 	})
 }
 
-// grantedRules returns the rules of the grants that hold for a task.
-func (s *supervisor) grantedRules(t *live) (rules []string) {
+// grantedRules returns the rules of the grants of one kind that hold for a task.
+func (s *supervisor) grantedRules(t *live, kind store.Kind) (rules []string) {
 	for _, g := range s.standingGrants() {
-		if g.Task == t.id || g.Scope == store.ScopeProject && g.Project == t.setup.Project {
+		if g.Kind == kind && (g.Task == t.id || g.Scope == store.ScopeProject && g.Project == t.setup.Project) {
 			for _, rule := range g.Rules {
 				rules = append(rules, string(rule))
 			}
@@ -62,6 +62,9 @@ func (s *supervisor) revoke(ctx context.Context, id store.ProposalID) error {
 	p, err := s.journal.Proposal(ctx, id)
 	if err == nil {
 		err = s.changeGrants(ctx, func() error { return s.journal.Append(p.Task, s.operator, store.Revoked{Proposal: id}) })
+	}
+	if err == nil && p.Kind == store.KindNetwork {
+		s.reviewNetworks()
 	}
 	if errors.Is(err, store.ErrRefused) || errors.Is(err, store.ErrNotFound) {
 		return runner.NotFound.Errorf("there is no grant %s", id).WithHint("`agentgate grants` lists them")

@@ -127,6 +127,9 @@ func (r *replay) add(at time.Time, event store.Event) {
 	case store.Execs:
 		feedLaunches(r.detector, e.Execs)
 		r.launches += len(e.Execs)
+	case store.Connections:
+		feedConnections(r.detector, e.Connections)
+		r.launches += len(e.Connections)
 	case store.Judged:
 		if e.Verdict == store.Deny && e.Kind != store.KindChange {
 			r.detector.Denied(at, e.Subject)

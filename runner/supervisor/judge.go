@@ -93,6 +93,7 @@ func (s *supervisor) tighten(ctx context.Context, by store.Actor, to runner.Tigh
 	t.judge.rules = tighter
 	clear(t.judge.approvals)
 	t.judge.mu.Unlock()
+	t.network.gateway.Review()
 	s.pushRules(t)
 	s.tell(t.id, "your role or phase was tightened, so more may be denied from now on")
 	return s.journal.Task(ctx, t.id.String())
@@ -129,6 +130,8 @@ func forbids(rules *policy.Policy, r store.Request) bool {
 	switch r.Kind {
 	case store.KindCommand:
 		return rules.Command(r.Command.Args).Verdict == policy.Deny
+	case store.KindNetwork:
+		return forbidsNetwork(rules, r.Network)
 	case store.KindExec:
 		return rules.Launch(string(r.Exec.Program), r.Exec.Args).Verdict == policy.Deny
 	default:

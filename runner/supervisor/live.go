@@ -43,6 +43,7 @@ type live struct {
 	quota   quota
 	judge   judge
 	lookout lookout
+	network *network
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
 }
@@ -131,6 +132,7 @@ func (s *supervisor) supervise(t *live) {
 	t.workers.Go(t.obeyHalt)
 	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr}, func(batch []store.Launch) { s.recordLaunches(t, batch) })
 	t.exited()
+	t.network.close()
 	t.workers.Wait()
 	t.freezer.retire(t.sandbox)
 	s.end(t, t.ending(exit, err))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"agentgate/boundary/anomaly"
 	"agentgate/boundary/gateway"
@@ -22,6 +23,9 @@ type network struct {
 	policy  *policy.Policy
 	// asker is the task that the sandbox is, or nil for one that never asks.
 	asker *live
+
+	// denials counts those that were recorded as verdicts.
+	denials atomic.Int64
 
 	mu sync.Mutex
 	// declined is the operator's no to the registries, which are offered once.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/gateway"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/project"
@@ -27,6 +28,11 @@ type plan struct {
 	// box lacks its name and layers until the plan is staged.
 	box     sandbox.Spec
 	notices []string
+	// task is the one that the sandbox is, or works for.
+	task store.TaskID
+	// secrets may be nil. opensTLS is set if it may need requests read.
+	secrets  gateway.Secrets
+	opensTLS bool
 }
 
 func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, error) {
@@ -85,7 +91,7 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 		return nil, invalidPolicy(err)
 	}
 	view, err := toolchain.Find(toolchain.Options{
-		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: setup.Image != "",
+		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: setup.Image != "", Online: rules.Online(),
 	})
 	if err != nil {
 		return nil, err
@@ -132,7 +138,11 @@ func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progre
 // command returns what the guest is to start.
 func (p *plan) command(more ...string) (wire.Start, error) {
 	env, err := p.engine.Env(p.box, append(p.policy.Env(), more...)...)
-	return wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal}, err
+	start := wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal}
+	for _, link := range p.box.View.Links {
+		start.Links = append(start.Links, wire.Link{Path: store.Text(link.Target), To: store.Text(link.Source)})
+	}
+	return start, err
 }
 
 // record describes the sandbox for the journal.

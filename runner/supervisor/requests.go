@@ -32,9 +32,10 @@ func (s *supervisor) acceptRequests(t *live) {
 		wire.OpRequest: serveRequest(t, s.metered(s.requestCommand)),
 		wire.OpPropose: serveRequest(t, s.metered(s.requestChange)),
 		wire.OpExec:    serveRequest(t, s.requestExec),
+		wire.OpConnect: converse(t.network.serve),
 	}
 	// Calls that are never finished must not take memory without bound.
-	slots := make(chan struct{}, t.policy.Limits().Pending+8)
+	slots := make(chan struct{}, t.policy.Limits().Pending+t.policy.Limits().NetworkConnections+8)
 	for {
 		select {
 		case slots <- struct{}{}:

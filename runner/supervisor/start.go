@@ -121,6 +121,7 @@ func (s *supervisor) reopenStage(ctx context.Context, p *plan, id store.TaskID, 
 // admit records a sandbox that is about to start. From here on the task is
 // live, and only [supervisor.end] ends it.
 func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*live, error) {
+	p.task, p.policy = id, p.policy.WithRegistries(string(p.setup.Project))
 	skills, err := p.showSkills()
 	if err != nil {
 		return nil, err
@@ -130,14 +131,17 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 		return nil, err
 	}
 	start.Rules = p.guestRules(p.policy)
-	events = append(events, p.record(start))
+	t := s.newLive(id, p, start)
+	if t.network, err = s.connect(p, &t.start, t); err != nil {
+		return nil, err
+	}
+	events = append(events, p.record(t.start))
 	if !p.policy.GatesExec() {
 		events = append(events, verdict(store.KindExec, start.Command, "", p.policy.Exec(start.Command[:1])))
 	}
 	for _, notice := range p.notices {
 		events = append(events, store.Notice{Text: store.Text(notice)})
 	}
-	t := s.newLive(id, p, start)
 	s.mu.Lock()
 	closing := s.closing
 	if !closing {

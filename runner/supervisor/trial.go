@@ -6,8 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"agentgate/runner"
-	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -20,6 +18,11 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	if err != nil {
 		return store.Ended{}, err
 	}
+	network, err := s.connect(p, &start, nil)
+	if err != nil {
+		return store.Ended{}, err
+	}
+	defer network.close()
 	box, err := p.engine.Start(ctx, p.box)
 	if err != nil {
 		return store.Ended{}, err
@@ -30,7 +33,7 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	}
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	go refuseRequests(running, box)
+	go network.serveAlone(running, box)
 	go func() {
 		m := meter{limits: p.setup.Limits, layers: p.box.Layers, idle: func() bool { return false }}
 		if reason, passed := m.watch(running); passed {
@@ -57,17 +60,6 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 		}
 	}
 	return store.Ended{ExitCode: exit.Code}, err
-}
-
-func refuseRequests(ctx context.Context, box *sandbox.Sandbox) {
-	for {
-		conn, err := box.Accept(ctx)
-		if err != nil {
-			return
-		}
-		fail(conn, runner.Invalid.Errorf("a check cannot ask for anything"))
-		conn.Close()
-	}
 }
 
 // writeLanding makes room first, as a file may take the place of a folder.

@@ -129,6 +129,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"host":      {"PROGRAM ARG...", 1, false, (*script).host},
 		"examples":  {"PAGE", 1, false, (*script).examples},
 		"listen":    {"", 0, false, (*script).listen},
+		"web":       {"[FILE...]", 0, false, (*script).web},
 		"ordinary":  {"", 0, false, (*script).ordinary},
 	} {
 		table[name] = c.bind(name)

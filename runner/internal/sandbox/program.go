@@ -80,6 +80,9 @@ func fill(dir string) error {
 			return err
 		}
 	}
+	if err := writeProgram(filepath.Join(dir, path.Base(wire.FetchScript)), strings.NewReader(fetchScript)); err != nil {
+		return err
+	}
 	return errors.Join(copyProgram(self, filepath.Join(dir, "bin", "agentgate")), os.Chmod(dir, 0o755))
 }
 

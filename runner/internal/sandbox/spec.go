@@ -12,6 +12,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
+	"agentgate/boundary/policy"
 	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
@@ -161,7 +162,7 @@ func (s Spec) files() map[string]string {
 	if s.View.Home == "" {
 		return nil // a collector runs no command
 	}
-	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + hostname + "\n::1\tlocalhost\n"}
+	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + hostname + " " + policy.OperatorHost + "\n::1\tlocalhost\n"}
 	if s.Image.Host {
 		user := TaskUser()
 		login := cmp.Or(project.Getenv(s.View.Env, "USER"), "task")

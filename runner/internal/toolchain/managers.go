@@ -101,18 +101,26 @@ func (f *finder) showManager(m manager) {
 		f.vars[m.variable] = m.root
 	}
 	if m.variable == "CARGO_HOME" {
-		f.vars["CARGO_NET_OFFLINE"] = "true"
+		if f.Online {
+			f.linkCrates(m.root)
+		} else {
+			f.vars["CARGO_NET_OFFLINE"] = "true"
+		}
 		f.secrets = append(f.secrets, m.root+"/config.toml", m.root+"/config")
 	}
 }
 
-// showGoModules lets Go build offline from the modules that the host has.
+// showGoModules lets Go build from the modules that the host has.
 func (f *finder) showGoModules() {
 	saved := f.savedGoEnv()
 	setting := func(name string) string { return cmp.Or(f.getenv(name), saved[name]) }
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), f.home+"/go"), ":")
 	modules := filepath.Clean(cmp.Or(setting("GOMODCACHE"), gopath+"/pkg/mod"))
-	f.vars["GOPROXY"] = "off"
+	if !f.Online {
+		f.vars["GOPROXY"] = "off"
+	} else if private := setting("GOPRIVATE"); private != "" {
+		f.vars["GOPRIVATE"] = private // or the names of private modules would go to the public proxy
+	}
 	for _, name := range []string{"GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT"} {
 		if value := setting(name); value != "" {
 			f.vars[name] = value
@@ -122,12 +130,15 @@ func (f *finder) showGoModules() {
 		return
 	}
 	// Beside the modules is the checksum database, which a downloaded toolchain needs.
-	if modules == filepath.Join(gopath, "pkg", "mod") && f.show(filepath.Dir(modules)) {
+	if !f.Online && modules == filepath.Join(gopath, "pkg", "mod") && f.show(filepath.Dir(modules)) {
 		f.vars["GOPATH"] = gopath
 	}
 	if f.show(modules) {
 		f.vars["GOMODCACHE"] = modules
 		f.secrets = append(f.secrets, modules+"/cache/vcs") // clones, with their addresses
+		if f.Online {
+			f.linkGoModules(modules)
+		}
 	}
 }
 

@@ -29,6 +29,8 @@ type Options struct {
 	Hide []string
 	// Image says that the task has an image of its own, and needs no host tools.
 	Image bool
+	// Online says that it may come to download packages.
+	Online bool
 }
 
 // A View is what a sandbox shows of the host.
@@ -43,6 +45,8 @@ type View struct {
 	// Writable are the folders between Home and the mounts, parents first. Tools
 	// write there, so each must belong to the task, as Home does.
 	Writable []string
+	// Links are to be made below Home before the command starts, each at Target and to Source.
+	Links []Mount
 	// Env is built from nothing.
 	Env []string
 	// Notices are sentences for the operator.
@@ -61,7 +65,7 @@ type finder struct {
 	home, realHome string
 	hidden         []string // real paths
 
-	mounts []Mount
+	mounts, links []Mount
 	// secrets are host paths to mask wherever they come to be shown.
 	secrets []string
 	// done holds the folders that were looked at, under a word for how.
@@ -90,7 +94,7 @@ func Find(o Options) (View, error) {
 			return View{}, err
 		}
 	}
-	v := View{Mounts: outermost(f.mounts), Home: f.home, Env: f.environment(), Notices: f.notices}
+	v := View{Mounts: outermost(f.mounts), Links: f.links, Home: f.home, Env: f.environment(), Notices: f.notices}
 	v.MaskFiles, v.MaskFolders = f.masks(v.Mounts)
 	v.Writable = between(f.home, v.Mounts)
 	return v, nil

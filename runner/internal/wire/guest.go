@@ -69,9 +69,18 @@ type Start struct {
 	Dir      store.Text  `json:"dir"`
 	Terminal store.Size  `json:"terminal,omitzero"`
 	// Rules is nil if execs are not to be watched.
-	Rules *Rules `json:"rules,omitempty"`
+	Rules   *Rules  `json:"rules,omitempty"`
+	Network Network `json:"network,omitzero"`
+	// Links are made first.
+	Links []Link `json:"links,omitempty"`
 	// Self starts this program in the sandbox.
 	Self []string `json:"self"`
+}
+
+// A Link is a symbolic link.
+type Link struct {
+	Path store.Text `json:"path"`
+	To   store.Text `json:"to"`
 }
 
 // Rules let a guest judge execs.

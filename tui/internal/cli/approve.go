@@ -68,7 +68,7 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 	flags.BoolVar(&approval.Here, "here", false, "apply the change although the project is on another branch, or in a merge or rebase")
 	flags.BoolVar(&approval.Withhold, "withhold", false, "keep a command's output from the task")
 	flags.StringVar((*string)(&approval.Reason), "reason", "", "`TEXT` for the task and the journal")
-	flags.String("scope", string(store.ScopeOnce), "remember the approval of an exec: `once`, or for its task or project")
+	flags.String("scope", string(store.ScopeOnce), "remember the approval of an exec or a host: `once`, or for its task or project")
 	flags.String("for", "", "let what --scope remembers expire after a `DURATION`, such as 30m, 2h or 7d")
 	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"once", "task", "project"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -119,6 +119,8 @@ func decided(p store.Proposal) string {
 		return text + ": " + shorten(safe.Command(p.Command.Args), 80)
 	case p.Decision.Grant != nil:
 		return text + ", granting " + words.Grant(*p.Decision.Grant)
+	case p.Network != nil:
+		return text + ": " + shorten(safe.Line(string(p.Title)), 80)
 	case p.Exec != nil:
 		return text + ": " + shorten(safe.Command(p.Exec.Args), 80)
 	case p.Decision.Landing == nil:

@@ -27,6 +27,8 @@ type pastRequest struct {
 	subject store.Words
 	// program is the file that an exec ran, if that is known.
 	program store.Text
+	// to is where a network request went.
+	to policy.Destination
 	// refused is set unless the request went ahead or is still pending.
 	refused bool
 }
@@ -76,9 +78,16 @@ func readPast(ctx context.Context, journal store.Reader, task store.Task) (pastT
 			for _, launch := range e.Execs {
 				past.requests = append(past.requests, pastRequest{kind: store.KindExec, subject: launch.Args, program: launch.Program})
 			}
+		case store.Connections:
+			for _, c := range e.Connections {
+				if c.Host != "" && !c.Inbound && !c.Open {
+					to := policy.Destination{Host: string(c.Host), Port: c.Port, Method: string(c.Method), Path: string(c.Path)}
+					past.requests = append(past.requests, pastRequest{kind: store.KindNetwork, subject: store.Words{to.String()}, to: to, refused: c.Rule == ""})
+				}
+			}
 		case store.Judged:
 			// Other verdicts are followed by a proposal or a launch, which say more.
-			if e.Verdict == store.Deny {
+			if e.Verdict == store.Deny && e.Kind != store.KindNetwork {
 				past.requests = append(past.requests, pastRequest{kind: e.Kind, subject: e.Subject, refused: true})
 			}
 		case store.Proposed:

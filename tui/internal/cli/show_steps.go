@@ -30,6 +30,7 @@ func nextSteps(shown shownProposal) [][]string {
 	add(pending && ignored, "propose an ignored path too", "propose %s --ignored PATH", p.Task)
 	add(pending && change && !conflicts && !moved, "apply it; --only or --hunk takes a part", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Command != nil, "run it on this machine", "approve %s --digest %s", p.ID, p.Digest.Short())
+	add(pending && p.Network != nil, "let it through", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Exec != nil, "let it start in the sandbox", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && len(p.Grants) > 0, "and remember it; also --scope project, --for 2h", "approve %s --scope task", p.ID)
 	add(moved && !conflicts, "apply it here anyway", "approve %s --here", p.ID)

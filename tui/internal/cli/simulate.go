@@ -117,6 +117,9 @@ func (r pastRequest) judgedBy(p *policy.Policy) policy.Ruling {
 	switch {
 	case r.kind == store.KindChange && len(r.subject) > 0:
 		return p.Write(r.subject[0])
+	case r.kind == store.KindNetwork:
+		route := p.Network(r.to)
+		return policy.Ruling{Verdict: route.Verdict, Rule: route.Rule}
 	case r.kind == store.KindCommand:
 		return p.Command(r.subject)
 	case r.program != "":

@@ -62,6 +62,12 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 		return s.tellProposal(ctx, store.Proposal{ID: e.Proposal, Task: r.Task, Digest: e.Digest, Request: e.Request})
 	case store.Decision:
 		s.printFacts(storyIndent, labelled("Comments", commentsOf(e)...))
+	case store.Connections:
+		for _, c := range e.Connections {
+			if len(e.Connections) > 1 || e.Cut {
+				s.printf("%s%s", storyIndent, words.Connection(c))
+			}
+		}
 	case store.Execs:
 		for _, launch := range e.Execs {
 			s.printf("%s%s", storyIndent, words.Launch(launch))

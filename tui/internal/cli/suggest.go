@@ -16,8 +16,8 @@ func (a *app) suggestCommand() *cobra.Command {
 		Use:   "suggest [TASK]",
 		Short: "Print the least policy that would have covered past work",
 		Long: `Print the least policy that would have covered one task, or all the project's:
-the programs that they started, and the changes and host commands that were
-approved or are pending. Nothing is written or trusted.`,
+the programs that they started, the hosts that they reached, and the changes and
+host commands that were approved or are pending. Nothing is written or trusted.`,
 		Args:              takes(0, 1, "task"),
 		ValidArgsFunction: a.completeFirst(tasksThat(anyTask)),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -63,6 +63,8 @@ func addUse(use *policy.Use, task pastTask) {
 		case r.refused || len(r.subject) == 0:
 		case r.kind == store.KindChange:
 			use.Written = append(use.Written, r.subject[0])
+		case r.kind == store.KindNetwork:
+			use.Reached = append(use.Reached, r.to)
 		case r.kind == store.KindCommand:
 			use.Commands = append(use.Commands, r.subject)
 		case path.Base(string(r.program)) == "busybox":

@@ -19,6 +19,8 @@ func Command(p store.Proposal, t store.Task) []Fact {
 	switch {
 	case p.Command != nil:
 		return append(asked(p.Command.Args, p.Reason), onHost(p.Command, t)...)
+	case p.Network != nil:
+		return network(p.Network, t)
 	case p.Exec != nil:
 		return append(asked(p.Exec.Args, p.Reason), inSandbox(p.Exec, t)...)
 	}

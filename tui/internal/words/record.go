@@ -55,6 +55,8 @@ func Record(r store.Record) string {
 		return "later changes to " + Count(len(e.Bases), "path") + " start from here"
 	case store.CheckResult:
 		return e.Proposal.String() + " " + Check(e)
+	case store.Connections:
+		return connections(e)
 	case store.Execs:
 		return execs(e)
 	case store.Revoked:
@@ -158,6 +160,9 @@ func execs(e store.Execs) string {
 
 func judged(j store.Judged) string {
 	subject := safe.Command(j.Subject)
+	if j.Kind == store.KindNetwork {
+		subject = "request " + safe.Line(strings.Join(j.Subject, " "))
+	}
 	if j.Kind == store.KindChange {
 		subject = "to " + list(j.Subject, 0, safe.Path)
 	}

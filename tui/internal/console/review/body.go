@@ -44,6 +44,8 @@ func newBody(m *Model) body {
 		return newChange(m)
 	case p.Kind == store.KindCommand && p.Command != nil:
 		return newCommand(m)
+	case p.Kind == store.KindNetwork && p.Network != nil:
+		return newReach(m)
 	case p.Kind == store.KindExec && p.Exec != nil:
 		return newLaunch(m)
 	}

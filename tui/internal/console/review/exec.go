@@ -55,6 +55,6 @@ func (l launch) grant(scope store.Scope, lasts time.Duration) tea.Cmd {
 		})
 		return nil
 	}}
-	told := plain(fmt.Sprintf("It runs, and in this %s so does whatever matches, without asking, %s:", scope, until))
+	told := plain(fmt.Sprintf("It goes ahead, and in this %s so does whatever matches, without asking, %s:", scope, until))
 	return m.approve(runner.Approval{Scope: scope, For: lasts}, append(told, grantRules(m)...), limit)
 }
