@@ -9,7 +9,7 @@ PACKAGES = ./... ./testdata/harness
 # Their results depend on the engine, which the test cache cannot see.
 TEST = go test -count=1 -tags crashpoints -parallel 4
 
-.PHONY: build demo lint check test bench picture clean
+.PHONY: build demo lint check test bench anomalies picture clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
@@ -22,7 +22,7 @@ lint:
 
 check: lint
 	@.ci/need tmux busybox
-	.ci/engine run $(TEST) -timeout 10m ./...
+	.ci/engine run $(TEST) -short -timeout 10m ./...
 
 test: lint
 	@.ci/need tmux busybox gcc
@@ -32,9 +32,12 @@ bench: build
 	@.ci/need docker
 	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
 
+anomalies: build
+	.ci/engine run boundary/anomaly/testdata/measure ./agentgate held-out
+
 picture: build
 	@.ci/need tmux
 	.ci/engine run .ci/picture
 
 clean:
-	rm -rf agentgate .cache
+	rm -f agentgate

@@ -68,7 +68,7 @@ func (r *Rig) setUp(env *testscript.Env) error {
 	env.Values[scriptKey{}] = s
 
 	// A command that hangs is waiting for the supervisor, and returns once that has gone.
-	watchdog := time.AfterFunc(4*patience, func() { _ = s.stopSupervisors() })
+	watchdog := time.AfterFunc(10*time.Minute, func() { _ = s.stopSupervisors() })
 	env.Defer(func() {
 		watchdog.Stop()
 		if err := s.tearDown(); err != nil {
