@@ -24,7 +24,7 @@ func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		archive.Comment = fmt.Appendf(archive.Comment, "examples $CHECKOUT/%s\n", page)
+		archive.Comment = fmt.Appendf(nil, "%sexamples $CHECKOUT/%s\n", archive.Comment, page)
 		if err := os.WriteFile(filepath.Join(scripts, "manual-"+name), txtar.Format(archive), 0o644); err != nil {
 			t.Fatal(err)
 		}
