@@ -2,17 +2,20 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
+# Only the race detector needs a C compiler, and one setting means one build cache.
+export CGO_ENABLED = 0
+
 # ./... leaves out testdata, where the end-to-end harness is.
 PACKAGES = ./... ./testdata/harness
 
 # End-to-end scripts mostly wait for the engine, so four at once suit two cores.
 # Their results depend on the engine, which the test cache cannot see.
-TEST = go test -count=1 -tags crashpoints -parallel 4
+TEST = go test -count=1 -vet=off -tags crashpoints -parallel 4
 
 .PHONY: build demo lint check test bench anomalies picture clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
+	go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
 
 demo: build
 	@.ci/demo
