@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"agentgate/runner/internal/socket"
@@ -106,6 +107,7 @@ func (c *Client) spawn() error {
 	}
 	defer ours.Close()
 
+	keepDescriptors()
 	cmd := exec.Command(program, SupervisorRole, string(c.home))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", theirs, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -123,6 +125,17 @@ func (c *Client) spawn() error {
 		return AsError(err)
 	}
 	return nil
+}
+
+// keepDescriptors keeps what this process inherited from the supervisor, which
+// would hold a caller's pipes and locks open for as long as it lives.
+func keepDescriptors() {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 func (c *Client) openLog() (*os.File, error) {

@@ -121,7 +121,7 @@ const (
 	OmittedIgnored Omitted = "ignored" // git ignores it; the operator may take it
 	OmittedPolicy  Omitted = "policy"  // outside files.write, or in files.never
 	OmittedGit     Omitted = "git"     // inside a nested repository's .git
-	OmittedSpecial Omitted = "special" // a FIFO, socket or device
+	OmittedSpecial Omitted = "special" // a FIFO, socket or device, or a folder nested too deep
 )
 
 // A Selection is a part of a change, in the order of its files. An empty one

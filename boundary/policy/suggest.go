@@ -54,6 +54,9 @@ func (p *Policy) suggestRules(commands [][]string, host bool) (rules, uncovered 
 				left[brief(s.String())] = true
 			default:
 				program := ruleProgram(&s)
+				if again := temporary(program); again != "" && !host {
+					program, rule = again, again+strings.TrimPrefix(rule, program)
+				}
 				if byProgram[program] == nil {
 					byProgram[program] = map[string]bool{}
 				}
@@ -70,6 +73,16 @@ func (p *Policy) suggestRules(commands [][]string, host bool) (rules, uncovered 
 	}
 	slices.Sort(rules)
 	return rules, slices.Sorted(maps.Keys(left))
+}
+
+// temporary returns a pattern for a program in a folder under /tmp, such as a Go
+// test, since the folder has another name in each run. It is empty for any other.
+func temporary(program string) string {
+	below, ok := strings.CutPrefix(program, "/tmp/")
+	if !ok || !strings.Contains(below, "/") {
+		return ""
+	}
+	return "/tmp/" + strings.Repeat("*/", strings.Count(below, "/")) + path.Base(below)
 }
 
 // suggestPaths names each file, or its folder if that holds a crowd of them.

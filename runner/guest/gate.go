@@ -151,15 +151,19 @@ func (g *gate) ask(h *hold, call *execgate.Call, onAllow func()) {
 	g.deliver(h)
 }
 
-// watch ends a hold once its process has not been waiting for a moment.
+// watch ends a hold when its process has gone, or has not been waiting for a
+// while. One that takes signals is often between two tries of the same call.
 func (g *gate) watch(h *hold, abandon func()) {
+	const pause, patience = 100 * time.Millisecond, 30
 	defer abandon()
-	for misses := 0; misses < 2; {
-		time.Sleep(100 * time.Millisecond)
+	var last *execgate.Call
+	for misses, over := 0, false; !over; {
+		time.Sleep(pause)
 		g.mu.Lock()
-		if misses++; h.call.Waiting() {
-			misses = 0
-		} else if misses == 2 {
+		if misses++; h.call != last || h.call.Waiting() {
+			misses, last = 0, h.call
+		}
+		if over = misses == patience || g.held[h.call.PID] != h || h.call.Gone(); over {
 			g.forget(h)
 		}
 		g.mu.Unlock()

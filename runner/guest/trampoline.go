@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"syscall"
 
 	"agentgate/runner/internal/wire"
@@ -15,6 +16,7 @@ import (
 const trampolineRole = "__exec"
 
 func trampoline(program string, args []string) int {
+	signal.Ignore(syscall.SIGURG) // the runtime would interrupt a held exec with it, again and again
 	err := syscall.Exec(program, args, os.Environ())
 	if errors.Is(err, syscall.EPERM) {
 		return wire.ExitDenied // the gate has said why

@@ -11,7 +11,7 @@ import (
 // requestChange proposes a task's changes so far, and waits for the decision.
 func (s *supervisor) requestChange(ctx context.Context, r request) (wire.Exit, error) {
 	t := r.task
-	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, env: t.env})
+	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, blocking: true, env: t.env})
 	if err != nil {
 		return wire.Exit{}, err
 	}

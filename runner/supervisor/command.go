@@ -56,7 +56,7 @@ func (s *supervisor) freezeCommand(ctx context.Context, r request) (store.Reques
 // own guest is asked and the task is not paused; files may vanish under the scan.
 func (s *supervisor) stagedPaths(ctx context.Context, t *live) (paths []store.Text, err error) {
 	const attempts = 3
-	if t.box.Layers.Untouched() {
+	if t.unchanged() {
 		return nil, nil
 	}
 	h, err := s.history(ctx, t.id)

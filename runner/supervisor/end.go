@@ -93,7 +93,7 @@ func (s *supervisor) end(t *live, e ending) {
 
 // collect proposes an ending task's changes, through a fresh sandbox if its own guest fails.
 func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err error) {
-	if t.box.Layers.Untouched() {
+	if t.unchanged() {
 		return result, nil
 	}
 	ctx := context.Background()

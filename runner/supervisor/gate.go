@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,8 @@ func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, rulin
 	}
 	frozen, err := freeze()
 	if err != nil {
-		return store.Proposal{}, err
+		notice := store.Notice{Text: store.Text(fmt.Sprintf("a request could not be proposed: %v", err))}
+		return store.Proposal{}, cmp.Or(s.journal.Append(t.id, store.ByTask, judged, notice), err)
 	}
 	proposed := s.proposal(t.id, describe(frozen, kind, r.Ask, ruling), judged.Rule, true)
 	if err := s.journal.Append(t.id, store.ByTask, judged, proposed); err != nil {

@@ -99,7 +99,11 @@ func breach(code int, key, limit string) halt {
 
 // watchTask halts a task at its limits, and posts what it uses.
 func (s *supervisor) watchTask(t *live) {
-	m := &meter{limits: t.setup.Limits, layers: t.box.Layers, idle: func() bool { return t.quota.waiting.Load() > 0 || t.freezer.isFrozen() }}
+	// A task that works on beside a request is not just waiting.
+	const working = 0.1 // CPUs
+	var busy atomic.Bool
+	m := &meter{limits: t.setup.Limits, layers: t.box.Layers}
+	m.idle = func() bool { return t.quota.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen() }
 	t.workers.Go(func() {
 		// Most commands are over before their figures would be of use.
 		select {
@@ -107,6 +111,7 @@ func (s *supervisor) watchTask(t *live) {
 		case <-time.After(500 * time.Millisecond):
 			t.sandbox.Sample(t.running, func(usage runner.Usage) {
 				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
+				busy.Store(usage.CPUs > working)
 				t.lookout.used(usage)
 				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
 			})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentgate/runner"
@@ -38,6 +39,10 @@ type live struct {
 	// halted is done once the task is to be ended, with a halt as its cause.
 	halted context.Context
 	halt   context.CancelCauseFunc
+
+	// read is set once the stage has been proposed from or refreshed. After that
+	// even an empty upper layer can hold a change, such as a file taken back.
+	read atomic.Bool
 
 	freezer freezer
 	quota   quota
@@ -82,6 +87,9 @@ func (t *live) launch(ctx context.Context) (err error) {
 	t.notices = append(t.notices, t.sandbox.Warnings...)
 	return err
 }
+
+// unchanged reports, without asking a guest, that the task has nothing to propose.
+func (t *live) unchanged() bool { return !t.read.Load() && t.box.Layers.Untouched() }
 
 // liveTask returns a task whose command has started, or nil.
 func (s *supervisor) liveTask(id store.TaskID) *live {

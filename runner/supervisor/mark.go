@@ -17,15 +17,20 @@ const (
 	unread mark = ""
 	// offered means that the stage holds nothing that was not proposed.
 	offered mark = "offered"
-	// leftOver means that it holds more, such as ignored files or a change past a limit.
+	// leftOver means that it holds ignored or forbidden files too.
 	leftOver mark = "left over"
+	// stuck means that its changes could not be proposed, as past a limit. They
+	// are nowhere else, so only the operator removes them.
+	stuck mark = "stuck"
 )
 
 func markAfter(result offerResult, err error) mark {
 	switch {
 	case engineDown(err):
 		return unread
-	case err != nil || slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedIgnored }):
+	case err != nil:
+		return stuck
+	case slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedIgnored || o.Why == store.OmittedPolicy }):
 		return leftOver
 	default:
 		return offered

@@ -21,6 +21,8 @@ type offer struct {
 	by      store.Actor
 	message store.Text
 	ignored []store.Text
+	// blocking is set if a program in the task will wait for the decision.
+	blocking bool
 	// env serves the checks that run by themselves. Without it none does.
 	env []string
 }
@@ -91,7 +93,7 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 	if t := s.liveTask(id); t != nil {
 		t.lookout.changed(frozen.Change, work.Snapshot.Files)
 	}
-	if result.Proposal, err = s.recordOffer(ctx, id, o.by, frozen, result.Notices); result.Proposal != nil {
+	if result.Proposal, err = s.recordOffer(ctx, id, o, frozen, result.Notices); result.Proposal != nil {
 		s.checkUnasked(h, *result.Proposal, o.env)
 	}
 	return result, err
@@ -104,7 +106,7 @@ func sameChange(old store.Proposal, now store.Request, message store.Text) bool 
 
 // recordOffer writes the verdicts on a change and its proposal, if it has
 // anything to decide, in one step with the end of the one that it replaces.
-func (s *supervisor) recordOffer(ctx context.Context, id store.TaskID, by store.Actor, frozen store.Request, notices []store.Text) (*store.Proposal, error) {
+func (s *supervisor) recordOffer(ctx context.Context, id store.TaskID, o offer, frozen store.Request, notices []store.Text) (*store.Proposal, error) {
 	var events []store.Event
 	for _, omission := range frozen.Omitted {
 		if omission.Why == store.OmittedPolicy {
@@ -117,7 +119,7 @@ func (s *supervisor) recordOffer(ctx context.Context, id store.TaskID, by store.
 	var proposed store.Proposed
 	why := store.Text("the task took its changes back")
 	if !change.Empty(frozen.Change) {
-		proposed = s.proposal(id, frozen, changeRule, false)
+		proposed = s.proposal(id, frozen, changeRule, o.blocking)
 		why = store.Text(fmt.Sprintf("replaced by %s", proposed.Proposal))
 	}
 	if old, ok := s.board.pendingChange(id); ok {
@@ -133,7 +135,7 @@ func (s *supervisor) recordOffer(ctx context.Context, id store.TaskID, by store.
 	if len(events) == 0 {
 		return nil, nil
 	}
-	if err := s.journal.Append(id, by, events...); err != nil || proposed.Proposal == 0 {
+	if err := s.journal.Append(id, o.by, events...); err != nil || proposed.Proposal == 0 {
 		return nil, err
 	}
 	p, err := s.journal.Proposal(context.WithoutCancel(ctx), proposed.Proposal)

@@ -91,7 +91,7 @@ func (s *supervisor) sweepStage(ctx context.Context, name string, engine *sandbo
 	switch {
 	case errors.Is(err, store.ErrNotFound) || task.Removed:
 		return s.discardStage(name, engine)
-	case err != nil || len(task.Pending) > 0 || s.markOf(id) == unread:
+	case err != nil || len(task.Pending) > 0 || s.markOf(id) == unread || s.markOf(id) == stuck:
 		return err
 	case time.Since(task.Ended) > keepStages:
 		h, err := s.history(ctx, id)

@@ -28,6 +28,7 @@ func (s *supervisor) withStage(ctx context.Context, id store.TaskID, use func(*h
 		return errNoStage
 	}
 	if t := s.liveTask(id); t != nil {
+		t.read.Store(true)
 		t.recorder.Flush()
 		if err := t.freezer.set(t.sandbox, &t.freezer.reading, true); err != nil {
 			return runner.Failed.Errorf("cannot pause %s to read its stage: %v", id, err).WithHint("its changes are proposed when it ends")
@@ -49,7 +50,7 @@ func (s *supervisor) withCollector(ctx context.Context, h *history, use func(sta
 	if err != nil {
 		return err
 	}
-	box, err := engine.Collector(ctx, h.ID.String(), string(h.Project), s.layers(h.ID.String(), snap))
+	box, err := engine.Collector(ctx, h.ID.String()+"-collector", string(h.Project), s.layers(h.ID.String(), snap))
 	if err != nil {
 		return err
 	}

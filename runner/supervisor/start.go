@@ -95,6 +95,7 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 	if err != nil {
 		return nil, err
 	}
+	t.read.Store(true)
 	for _, missed := range h.missed {
 		if decided, err := s.journal.Proposal(ctx, missed); err == nil && decided.State != store.Cancelled {
 			t.news = append(t.news, news(decided))

@@ -60,7 +60,7 @@ func because(o store.Omission) string {
 	case store.OmittedGit:
 		return "as nothing in a .git is ever applied"
 	}
-	return "as a FIFO, socket or device cannot be applied"
+	return "as a FIFO, socket, device or folder nested too deep cannot be applied"
 }
 
 // quoted leaves a plain path as it is, and quotes one that could be misread.

@@ -169,14 +169,25 @@ func (m *memory) texts(address uint64, pointerSize int) (texts []string, err err
 func (c *Call) Lineage() (names []string) {
 	const parentField, startField, deepest = 1, 19, 64
 	for pid := strconv.Itoa(c.PID); len(names) < deepest && pid != "1" && pid != "0"; {
-		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		fields := status(pid)
 		if len(fields) <= startField {
 			break
 		}
 		names, pid = append(names, pid+"@"+fields[startField]), fields[parentField]
 	}
 	return names
+}
+
+// Gone reports whether the process has ended.
+func (c *Call) Gone() bool {
+	fields := status(strconv.Itoa(c.PID))
+	return len(fields) == 0 || fields[0] == "Z"
+}
+
+// status returns the fields of a process's stat file that follow its name.
+func status(pid string) []string {
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat") // one that has ended has none
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
 // Print writes to the process's standard error, and reports whether it could. A

@@ -88,7 +88,7 @@ func (e *Engine) reap(ctx context.Context) error {
 		return err
 	}
 	for _, v := range volumes.Volumes {
-		_ = e.removeVolume(ctx, v.Name)
+		_, _ = e.removeVolume(ctx, v.Name)
 	}
 	return nil
 }

@@ -83,19 +83,28 @@ func (l Layers) Remove() error {
 	return os.RemoveAll(l.Dir)
 }
 
-// Scrub removes layers in whose work folder the kernel left files that are
-// root's. It clears that folder each time that it mounts the overlay.
+// sweeper names the sandbox that sweep starts.
+const sweeper = "sweep"
+
+// sweep lets an operator who is not root delete layers that nothing has mounted.
+// After a task deletes a file the kernel leaves one of root's in the work folder,
+// and it clears that folder only when it mounts the overlay again.
+func (e *Engine) sweep(ctx context.Context, layers Layers) error {
+	if err := os.Remove(filepath.Join(layers.work(), "work")); os.Getuid() == 0 || !errors.Is(err, syscall.ENOTEMPTY) {
+		return nil
+	}
+	box, err := e.Collector(ctx, sweeper, "/stage", layers)
+	if err != nil {
+		return err
+	}
+	return box.Remove()
+}
+
+// Scrub removes layers that a crash left unswept, and whose snapshot may be gone.
 func (e *Engine) Scrub(ctx context.Context, dir string) error {
 	layers := Layers{Dir: dir, Lower: filepath.Join(dir, "empty")}
 	if err := errors.Join(layers.Make(), os.MkdirAll(layers.Lower, 0o755)); err != nil {
 		return err
 	}
-	box, err := e.Collector(ctx, "scrub", "/stage", layers)
-	if err != nil {
-		return err
-	}
-	if err := box.Remove(); err != nil {
-		return err
-	}
-	return layers.Remove()
+	return errors.Join(e.sweep(ctx, layers), layers.Remove())
 }

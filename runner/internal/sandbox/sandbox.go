@@ -8,7 +8,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -25,12 +24,13 @@ type Sandbox struct {
 	// Warnings say what this machine cannot enforce.
 	Warnings []string
 
-	engine       *Engine
-	name, volume string
-	self         []string
-	link         *link
-	session      *yamux.Session
-	removal      func() error
+	engine  *Engine
+	name    string
+	spec    Spec
+	self    []string
+	link    *link
+	session *yamux.Session
+	removal func() error
 }
 
 // Start starts a sandbox, whose guest then waits for calls. The caller must
@@ -45,7 +45,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	}
 	e.mu.Lock()
 	e.count++
-	b := &Sandbox{engine: e, volume: spec.volume(), self: program.command(spec.Image)}
+	b := &Sandbox{engine: e, spec: spec, self: program.command(spec.Image)}
 	b.name = fmt.Sprintf("agentgate-%s-%s-%d", spec.Name, strings.ToLower(e.pool.life[:8]), e.count)
 	e.open[b.name] = true
 	e.mu.Unlock()
@@ -54,15 +54,15 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	// A call that is broken off may still make a container, which nothing would remove.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*patience)
 	defer cancel()
-	if err := b.start(ctx, spec, program); err != nil {
+	if err := b.start(ctx, program); err != nil {
 		_ = b.Remove() // what it leaves is reaped later
 		return nil, e.explain(err)
 	}
 	return b, nil
 }
 
-func (b *Sandbox) start(ctx context.Context, spec Spec, p program) error {
-	api := b.engine.api
+func (b *Sandbox) start(ctx context.Context, p program) error {
+	api, spec := b.engine.api, b.spec
 	labels := map[string]string{ownerLabel: b.engine.pool.owner, nameLabel: b.name}
 	host := spec.hostConfig(p, labels)
 	spec.Confinement.apply(host)
@@ -95,7 +95,7 @@ func (e *Engine) Collector(ctx context.Context, name, project string, layers Lay
 		return nil, err
 	}
 	image.Host = false // none of the host's libraries are shown
-	return e.Start(ctx, Spec{Name: name + "-collector", Image: image, Project: project, Layers: layers})
+	return e.Start(ctx, Spec{Name: name, Image: image, Project: project, Layers: layers})
 }
 
 // Freeze pauses or thaws every process in the sandbox.
@@ -136,7 +136,13 @@ func (b *Sandbox) remove() error {
 	if b.session != nil {
 		b.HangUp()
 	}
-	err := errors.Join(e.removeContainer(ctx, b.name), e.removeVolume(ctx, b.volume))
+	err := e.removeContainer(ctx, b.name)
+	if err == nil {
+		var unmounted bool
+		if unmounted, err = e.removeVolume(ctx, b.spec.volume()); unmounted && b.spec.Name != sweeper {
+			err = e.sweep(ctx, b.spec.Layers)
+		}
+	}
 	e.mu.Lock()
 	delete(e.open, b.name)
 	e.mu.Unlock()
@@ -156,9 +162,9 @@ func (e *Engine) removeContainer(ctx context.Context, name string) error {
 }
 
 // removeVolume leaves a volume that is in use to the last sandbox on it.
-func (e *Engine) removeVolume(ctx context.Context, name string) error {
+func (e *Engine) removeVolume(ctx context.Context, name string) (removed bool, err error) {
 	if err := e.api.VolumeRemove(ctx, name, false); !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
-		return err
+		return err == nil, err
 	}
-	return nil
+	return false, nil
 }

@@ -169,6 +169,8 @@ func (s Spec) files() map[string]string {
 			login = "task"
 		}
 		files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%s::%s:/bin/sh\n", login, user, s.View.Home)
+		// The project's own repository has the operator's name. This is for any that the task makes.
+		files["/etc/gitconfig"] = fmt.Sprintf("[user]\n\tname = %q\n\temail = task@%s\n", login, hostname)
 		files["/etc/group"] = fmt.Sprintf("root:x:0:\n%s:x:%d:\n", login, user.GID)
 	}
 	for _, masked := range s.View.MaskFiles {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"agentgate/store"
@@ -62,6 +63,9 @@ func (s *scanner) folder(ctx context.Context, dir string, inLower, inUpper bool)
 		if err != nil {
 			return err
 		}
+		if item.Type == Folder && !isDir(lower[name]) && s.tooDeep(string(item.Path)) {
+			item = Item{Path: item.Path, Type: Special}
+		}
 		s.items = append(s.items, item)
 		if item.Type == Folder {
 			if err := s.folder(ctx, string(item.Path), isDir(lower[name]), isDir(upper[name])); err != nil {
@@ -85,6 +89,13 @@ func (s *scanner) describe(name string, info fs.FileInfo) (Item, error) {
 		return item, err
 	}
 	return item, nil
+}
+
+// tooDeep reports whether a file in a folder might have no name that fits a path.
+// Such a folder is named and left out, so that the rest can still be proposed.
+func (s *scanner) tooDeep(dir string) bool {
+	const longestName, deepest = 255, 200
+	return max(len(s.root), len(s.upper))+len(dir)+longestName+2 >= syscall.PathMax || strings.Count(dir, "/") >= deepest
 }
 
 // unlock makes a folder readable again if the task took that away.

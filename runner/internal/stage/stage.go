@@ -46,5 +46,5 @@ const (
 	File    Type = "file"
 	Link    Type = "link"
 	Folder  Type = "folder"
-	Special Type = "special" // a FIFO, socket or device
+	Special Type = "special" // a FIFO, socket or device, or a folder nested too deep to read
 )

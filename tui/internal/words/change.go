@@ -85,7 +85,7 @@ func Omission(o store.Omission) string {
 	case store.OmittedGit:
 		why = "it is a repository's own data"
 	case store.OmittedSpecial:
-		why = "it is a FIFO, socket or device"
+		why = "it is a FIFO, socket or device, or nested too deep"
 	}
 	return subject + " is not proposed: " + why
 }
