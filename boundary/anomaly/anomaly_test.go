@@ -85,6 +85,8 @@ func TestLoops(t *testing.T) {
 		"a build done twice":            {newTask().repeat(99, 0, "/bin/mkdir out", "/bin/cc #.c").repeat(99, 0, "/bin/mkdir out", "/bin/cc #.c"), false},
 		"a build of a project in /tmp":  {newTask().repeat(500, 0, "/bin/cc /tmp/project/#.c"), false},
 		"a look at the status a minute": {newTask().repeat(500, time.Minute, "/bin/git status"), false},
+		"a filter in a script":          {newTask().repeat(500, time.Millisecond, "/bin/sed s/a/b/"), false},
+		"a filter without end":          {newTask().repeat(500, time.Second, "/bin/grep ready log"), true},
 		"waiting":                       {newTask().repeat(500, time.Second, "/bin/sleep 1"), false},
 	} {
 		if got := c.task.alerts(Usual{}); len(got) > 0 != c.loops {
@@ -124,13 +126,17 @@ func TestDenials(t *testing.T) {
 }
 
 func TestFirstSeenPrograms(t *testing.T) {
-	past := newTask().run("/usr/bin/make", "/usr/lib/gcc/12/cc1", "/tmp/go-build1/b1/a.test", "/home/a/.cargo/bin/cargo", "/home/a/project/target/deps/a-1f")
+	past := newTask().run("/usr/bin/make", "/opt/node-20/bin/node",
+		"/usr/lib/gcc/12/cc1", "/tmp/go-build1/b1/a.test", "/home/a/.cargo/bin/cargo", "/home/a/project/target/deps/a-1f")
 	for program, isNew := range map[string]bool{
 		"/bin/make":                        false,
 		"/usr/bin/sed":                     false,
 		"/usr/lib/gcc/13/collect2":         false,
 		"/tmp/go-build2/b7/b.test":         false,
 		"/home/a/project/target/deps/b-9c": false,
+		"/usr/lib/git-core/git-gc":         false,
+		"/opt/node-20/bin/corepack":        false,
+		"/opt/perl-5/bin/perl":             true,
 		"/usr/bin/curl":                    true,
 		"/home/a/.cargo/bin/rustup":        true,
 		"/tmp/make":                        true,

@@ -15,6 +15,8 @@ const (
 	// no longer than lapTime, and little else was new during it.
 	lapRounds = 20
 	lapTime   = 10 * time.Minute
+	// filterTime is how long a filter must be repeated, as scripts do so in earnest.
+	filterTime = time.Minute
 	// trailLength is how many launches a lap may span.
 	trailLength = 1 << 13
 	// mostLoops bounds the commands whose loops are remembered.
@@ -93,7 +95,14 @@ func (l *loops) launched(launch Launch) {
 		return
 	}
 	now.rounds += lapRounds
-	l.note(loop{c, line(launch.Args), now.rounds, launch.Time.Sub(now.since)})
+	if took := launch.Time.Sub(now.since); took >= filterTime || !isFilter(launch.Program) {
+		l.note(loop{c, line(launch.Args), now.rounds, took})
+	}
+}
+
+// isFilter reports the programs whose input, which is not seen, is most of their work.
+func isFilter(program string) bool {
+	return slices.Contains(strings.Fields("awk cat cut egrep fgrep grep head sed sort tail tr uniq wc"), path.Base(program))
 }
 
 func (l *loops) extendTrail(c command) {

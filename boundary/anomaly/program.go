@@ -1,6 +1,7 @@
 package anomaly
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -63,8 +64,14 @@ func (s Setting) identify(program string) string {
 	case below(s.Project):
 		folder, _ = path.Split(brief(program[len(s.Project):]))
 		return "." + unnumbered(folder)
+	case installed && path.Base(folder) == "git-core":
+		return "git"
 	case installed && slices.Contains([]string{"bin", "sbin", "shims"}, path.Base(folder)):
-		return base
+		// A folder such as node-20/bin holds the programs of one package.
+		if owner := path.Base(path.Dir(path.Clean(folder))); unnumbered(owner) != owner && !commonplace(base) {
+			return folder
+		}
+		return cmp.Or(map[string]string{"gofmt": "go", "npx": "npm"}[base], base)
 	case !installed && below("/tmp"):
 		return "/tmp/" + strings.Repeat("*/", strings.Count(folder, "/")-2)
 	}
@@ -86,7 +93,7 @@ func unnumbered(folder string) string {
 // use says nothing of a task.
 func commonplace(name string) bool {
 	return slices.Contains(strings.Fields(`[ agentgate awk basename bash cat chmod cmp comm cp cut dash date diff
-		dirname du echo egrep env expr false fd fgrep file find git grep head jq less ln ls mkdir mktemp mv nl nproc
-		od paste patch printf pwd readlink realpath rg rm rmdir sed seq sh sha256sum sleep sort stat tail tee test
+		dirname du echo egrep env expr false fd fgrep file find git grep gzip head jq less ln ls mkdir mktemp mv nl nproc
+		od paste patch printf pwd readlink realpath rg rm rmdir sed seq sh sha256sum sleep sort stat tail tar tee test
 		timeout touch tr tree true uname uniq wc which xargs zsh`), name)
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"agentgate/boundary/anomaly"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
+	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
 
@@ -21,7 +23,8 @@ type lookout struct {
 	detector *anomaly.Detector
 	// fed wakes the watcher.
 	fed chan struct{}
-	// tightened is the watcher's own.
+	// The rest is the watcher's own. usual is nil until there is something to judge.
+	usual     *anomaly.Usual
 	tightened bool
 }
 
@@ -71,6 +74,9 @@ func (l *lookout) changed(c *store.Change, projectFiles int) {
 
 func feedLaunches(d *anomaly.Detector, batch []store.Launch) {
 	for _, l := range batch {
+		if strings.HasPrefix(string(l.Program), wire.ProgramDir+"/") && path.Base(string(l.Program)) != "agentgate" {
+			continue // the guest's own loader
+		}
 		d.Launched(anomaly.Launch{Time: l.Time, Program: string(l.Program), Dir: string(l.Dir), Args: l.Args})
 	}
 }
@@ -115,10 +121,13 @@ func (s *supervisor) raiseAlerts(t *live) (raised []store.Alert) {
 	if t.lookout.with(func(d *anomaly.Detector) { due = d.Due(time.Now()) }); !due {
 		return nil
 	}
-	usual, err := s.habits.usual(s.journal, t.setup.Project, t.id)
-	report(err) // the fixed thresholds still apply
+	if t.lookout.usual == nil {
+		usual, err := s.habits.usual(s.journal, t.setup.Project, t.id)
+		report(err) // the fixed thresholds still apply
+		t.lookout.usual = &usual
+	}
 	var alerts []anomaly.Alert
-	t.lookout.with(func(d *anomaly.Detector) { alerts = d.Alerts(time.Now(), usual) })
+	t.lookout.with(func(d *anomaly.Detector) { alerts = d.Alerts(time.Now(), *t.lookout.usual) })
 	for _, found := range alerts {
 		alert := store.Alert{
 			Anomaly: string(found.Anomaly), Message: store.Text(found.Message), Evidence: texts(found.Evidence),
@@ -193,6 +202,6 @@ func (s *supervisor) lastAlerts(t *live, end *store.Ended) {
 		}
 	}
 	if t.lookout.tightened && s.markOf(t.id) == offered && !t.box.Layers.Untouched() {
-		report(s.mark(t.id, leftOver)) // the alarm may be false, so what it can no longer propose is kept
+		report(s.mark(t.id, leftOver)) // its change was cancelled after the mark was made, and the alarm may be false
 	}
 }
