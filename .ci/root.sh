@@ -7,7 +7,7 @@ say() { printf '%s\n' "$*" >&2; }
 may_be_root() {
 	[ "$(id -u)" = 0 ] && return
 	command -v sudo >/dev/null || return
-	sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v; }
+	sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v -p "That takes root. Password for %p: "; }
 }
 
 as_root() {

@@ -121,6 +121,7 @@ const (
 	OmittedIgnored Omitted = "ignored" // git ignores it; the operator may take it
 	OmittedPolicy  Omitted = "policy"  // outside files.write, or in files.never
 	OmittedGit     Omitted = "git"     // inside a nested repository's .git
+	OmittedRef     Omitted = "ref"     // a branch that is not checked out, or the stash; Path is the ref
 	OmittedSpecial Omitted = "special" // a FIFO, socket or device, or a folder nested too deep
 )
 

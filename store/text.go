@@ -160,6 +160,18 @@ func (w Words) String() string {
 	return strings.Join(quoted, " ")
 }
 
+// Cut returns the words that fit in so many bytes and, in place of the rest, one
+// that says they were cut.
+func (w Words) Cut(bytes int) Words {
+	for i, word := range w {
+		if len(word) > bytes {
+			return append(w[:i:i], word[:max(bytes, 0)]+"[the rest was cut]")
+		}
+		bytes -= len(word) + 1
+	}
+	return w
+}
+
 func needsQuotes(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=.,:/@%", r)
 }

@@ -29,12 +29,10 @@ func (l *launchLog) add(launch store.Launch) {
 	const overhead = 50
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	launch.Args = launch.Args.Cut(launchBytes)
 	size := 0
-	for i, arg := range launch.Args {
-		if size += len(arg) + 1; size > launchBytes {
-			launch.Args, size = append(launch.Args[:i:i], "[further arguments were cut]"), launchBytes
-			break
-		}
+	for _, arg := range launch.Args {
+		size += len(arg) + 1
 	}
 	l.batch = append(l.batch, launch)
 	if l.bytes += size + len(launch.Program) + len(launch.Dir) + len(launch.Rule) + overhead; l.bytes >= batchBytes {

@@ -85,6 +85,7 @@ func (s *supervisor) approveCommand(p store.Proposal, a runner.Approval, decisio
 
 func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal) (int, error) {
 	const mostKept = 16 << 20 // of each stream, as it is held in memory
+	defer r.task.wait()()
 	masker := redact.FromEnv(r.task.env)
 	var kept [2]capture
 	var masked [2]io.WriteCloser
@@ -102,6 +103,8 @@ func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal
 	outcome := store.Outcome{Proposal: p.ID, ExitCode: &code, Cut: kept[0].cut || kept[1].cut}
 	if runErr != nil {
 		outcome.Error, outcome.ExitCode = store.Text(runErr.Error()), nil
+	} else if ctx.Err() != nil {
+		outcome.Error = "it was ended while it ran, as the program that asked had gone"
 	}
 	var outErr, errErr error
 	outcome.Stdout, outErr = s.keep(kept[0].data)

@@ -105,6 +105,9 @@ func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err 
 		result, err = s.offerFrom(ctx, h, st, offer{by: store.ByTask, env: t.env})
 		return err
 	}
+	if s.spool(t.id).Filled() {
+		own = nil
+	}
 	if own != nil {
 		err = propose(own)
 		if _, refused := errors.AsType[*runner.Error](err); err != nil && !refused {

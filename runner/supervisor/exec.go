@@ -35,7 +35,7 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 	if id, covered := t.judge.covering(r.Lineage, ruling); covered {
 		return approvedBy(id), nil
 	}
-	return s.metered(func(ctx context.Context, r request) (wire.Exit, error) {
+	return paced(ctx, r, func() (wire.Exit, error) {
 		p, err := s.pass(ctx, r, store.KindExec, ruling, func() (store.Request, error) {
 			return store.Request{Exec: &store.Exec{Program: r.Program, Args: r.Command, Dir: r.Dir}, Grants: texts(ruling.Grants())}, nil
 		})
@@ -47,7 +47,7 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 			t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
 		}
 		return approvedBy(p.ID), s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})
-	})(ctx, r)
+	})
 }
 
 func approvedBy(id store.ProposalID) wire.Exit {

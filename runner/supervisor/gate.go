@@ -85,8 +85,11 @@ func (s *supervisor) expire(task store.TaskID, p store.Proposed, after time.Dura
 // errRefused stands for a no that the asker has been told of.
 var errRefused = errors.New("refused")
 
+// subjectBytes is how much of a request a verdict repeats. A proposal holds all of it.
+const subjectBytes = 16 << 10
+
 func verdict(kind store.Kind, subject []string, reason store.Text, ruling policy.Ruling) store.Judged {
-	return store.Judged{Kind: kind, Subject: subject, Reason: reason, Verdict: store.Verdict(ruling.Verdict), Rule: store.Text(ruling.Rule)}
+	return store.Judged{Kind: kind, Subject: store.Words(subject).Cut(subjectBytes), Reason: reason, Verdict: store.Verdict(ruling.Verdict), Rule: store.Text(ruling.Rule)}
 }
 
 // proposal gives a request its id and digest.
@@ -99,8 +102,7 @@ func (s *supervisor) proposal(task store.TaskID, r store.Request, rule store.Tex
 
 // await is [supervisor.decided] for a task that is blocked, and whose clock stands still.
 func (s *supervisor) await(ctx context.Context, t *live, id store.ProposalID, title store.Text) (store.Proposal, error) {
-	t.quota.waiting.Add(1)
-	defer t.quota.waiting.Add(-1)
+	defer t.wait()()
 	t.notify("%s waits for your decision: %s", id, title)
 	return s.decided(ctx, id)
 }

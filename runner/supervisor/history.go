@@ -15,10 +15,13 @@ import (
 // nothing of an ended task in memory, so a restart changes nothing.
 type history struct {
 	store.Task
-	policy *policy.Policy
-	engine string
-	origin store.Origin
-	bases  map[store.Text]store.Base
+	policy    *policy.Policy
+	engine    string
+	origin    store.Origin
+	bases     map[store.Text]store.Base
+	refreshes int
+	// branched is the last decision that put a change on a new branch and not in the project.
+	branched *store.Decision
 	// settled is when a change of the task was last decided.
 	settled time.Time
 	// missed are the proposals that were decided since the task ended.
@@ -70,12 +73,20 @@ func (h *history) add(record store.Record) {
 		h.missed = nil
 	case store.Decision:
 		h.missed = append(h.missed, e.Proposal)
+		if e.Landing != nil && e.Landing.Commit != nil && len(e.Landing.Steps) == 0 && e.Landing.Commit.Old == "" {
+			h.branched = &e
+		}
+	case store.Outcome:
+		if e.Error != "" && h.branched != nil && h.branched.Proposal == e.Proposal {
+			h.branched = nil
+		}
 	case store.Settled:
 		h.rebase(e.Bases)
 		h.settled = record.Time
 	case store.Refreshed:
 		h.rebase(e.Bases)
-		h.origin = e.Origin
+		h.origin, h.branched = e.Origin, nil
+		h.refreshes++
 	case store.Released:
 		clear(h.bases)
 		h.settled = record.Time

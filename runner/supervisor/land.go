@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"strings"
 
 	"agentgate/runner"
@@ -34,7 +35,7 @@ func (s *supervisor) approveChange(ctx context.Context, p store.Proposal, from w
 	}
 	defer s.projects.lock(h.Project)()
 	tree := s.tree(h, from.Env, from.Umask)
-	landing, err := s.planLanding(ctx, tree, p, decision.Selection, a)
+	landing, err := s.planLanding(ctx, h, tree, p, decision.Selection, a)
 	if err != nil {
 		return err
 	}
@@ -45,10 +46,13 @@ func (s *supervisor) approveChange(ctx context.Context, p store.Proposal, from w
 	return explainConflict(s.land(tree.Apply, p.ID, landing), p)
 }
 
-func (s *supervisor) planLanding(ctx context.Context, tree land.Tree, p store.Proposal, selection store.Selection, a runner.Approval) (landing store.Landing, err error) {
+func (s *supervisor) planLanding(ctx context.Context, h *history, tree land.Tree, p store.Proposal, selection store.Selection, a runner.Approval) (landing store.Landing, err error) {
 	chosen, err := land.Chosen(ctx, s.journal, p.Change, selection)
 	if err != nil {
 		return landing, err
+	}
+	if _, err := os.Stat(tree.Root); err != nil {
+		return landing, runner.Failed.Errorf("cannot open the project: %v", err).WithHint("if it was moved, move it back")
 	}
 	if a.Branch == "" {
 		if why, err := project.At(tree.Root).Moved(ctx, p.Origin); err != nil {
@@ -58,13 +62,24 @@ func (s *supervisor) planLanding(ctx context.Context, tree land.Tree, p store.Pr
 				WithHint("`agentgate approve %[1]s --here` applies it here anyway, and `agentgate approve %[1]s --branch NAME` on a new branch", p.ID)
 		}
 		if landing, err = tree.Plan(ctx, chosen); err != nil {
-			return landing, explainConflict(err, p)
+			e := runner.AsError(explainConflict(err, p))
+			if h.branched != nil && e.Code == runner.Conflict {
+				e = e.WithHint("nothing was written; it may build on %s, which went to %s: merge that first, or approve this with --branch too",
+					h.branched.Proposal, h.branched.Landing.Commit.Ref)
+			}
+			return landing, e
 		}
 	}
-	if a.Commit || a.Branch != "" {
-		landing.Commit, err = tree.PlanCommit(ctx, chosen, land.Commit{
-			Branch: a.Branch, Message: cmp.Or(p.Reason, p.Title), Task: p.Task, Proposal: p.ID, Digest: p.Digest, Env: tree.Env,
-		})
+	if !a.Commit && a.Branch == "" {
+		return landing, nil
+	}
+	commit := land.Commit{Branch: a.Branch, Message: cmp.Or(p.Reason, p.Title), Task: p.Task, Proposal: p.ID, Digest: p.Digest, Env: tree.Env}
+	landing.Commit, err = tree.PlanCommit(ctx, chosen, commit)
+	if err != nil && a.Branch != "" && h.branched != nil && runner.AsError(err).Code == runner.Conflict {
+		// The change may build on one that the task's last branch holds.
+		stacked := *chosen
+		stacked.Origin.Commit = h.branched.Landing.Commit.New
+		landing.Commit, err = tree.PlanCommit(ctx, &stacked, commit)
 	}
 	return landing, err
 }

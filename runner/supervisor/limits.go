@@ -74,7 +74,8 @@ func (m *meter) watch(ctx context.Context) (halt, bool) {
 		if !m.idle() {
 			m.spent.Add(int64(now.Sub(last)))
 		}
-		if now.After(walkAt) || m.disk.Load()+freeAtWalk-free > m.limits.Disk {
+		before, filling := m.disk.Load(), free < reserve && free < lastFree-1<<20
+		if now.After(walkAt) || before+freeAtWalk-free > m.limits.Disk || filling {
 			m.disk.Store(m.layers.Size(ctx))
 			walkAt, freeAtWalk = now.Add(max(time.Second, 10*time.Since(now))), free
 		}
@@ -83,7 +84,8 @@ func (m *meter) watch(ctx context.Context) (halt, bool) {
 			return breach(exitTimeLimit, "time", m.limits.Time.String()), true
 		case m.disk.Load() > m.limits.Disk:
 			return breach(exitKilled, "disk", units.BytesSize(float64(m.limits.Disk))), true
-		case free < reserve && free < lastFree-1<<20:
+		// A stage can hide what it takes, so in the end every task is to blame.
+		case filling && (m.disk.Load() > before || free < reserve/4):
 			return halt{store.Failed, exitKilled, "the disk that holds the journal is nearly full; free some space, and resume the task"}, true
 		}
 		last = now
@@ -103,7 +105,7 @@ func (s *supervisor) watchTask(t *live) {
 	const working = 0.1 // CPUs
 	var busy atomic.Bool
 	m := &meter{limits: t.setup.Limits, layers: t.box.Layers}
-	m.idle = func() bool { return t.quota.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen() }
+	m.idle = func() bool { return t.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen() }
 	t.workers.Go(func() {
 		// Most commands are over before their figures would be of use.
 		select {

@@ -43,11 +43,13 @@ type live struct {
 	// read is set once the stage has been proposed from or refreshed. After that
 	// even an empty upper layer can hold a change, such as a file taken back.
 	read atomic.Bool
+	// waiting counts what waits for the operator, a host command or a slow reader.
+	waiting atomic.Int64
 
-	freezer freezer
-	quota   quota
-	judge   judge
-	lookout lookout
+	freezer          freezer
+	quota, execQuota quota
+	judge            judge
+	lookout          lookout
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
 }
@@ -86,6 +88,13 @@ func (t *live) launch(ctx context.Context) (err error) {
 	t.streams, err = t.sandbox.Run(t.running, t.start)
 	t.notices = append(t.notices, t.sandbox.Warnings...)
 	return err
+}
+
+// wait stops the task's clock, until the returned function is called, for as
+// long as the task does no work meanwhile.
+func (t *live) wait() (done func()) {
+	t.waiting.Add(1)
+	return func() { t.waiting.Add(-1) }
 }
 
 // unchanged reports, without asking a guest, that the task has nothing to propose.
@@ -152,6 +161,7 @@ type output struct {
 
 func (o output) Write(p []byte) (int, error) {
 	o.task.emit(store.Chunk{Stream: o.stream, Data: append([]byte(nil), p...)})
+	defer o.task.wait()()
 	o.task.feed.WaitForRoom()
 	return len(p), nil
 }

@@ -17,7 +17,7 @@ const (
 	unread mark = ""
 	// offered means that the stage holds nothing that was not proposed.
 	offered mark = "offered"
-	// leftOver means that it holds ignored or forbidden files too.
+	// leftOver means that it holds ignored or forbidden files, or work on another branch, too.
 	leftOver mark = "left over"
 	// stuck means that its changes could not be proposed, as past a limit. They
 	// are nowhere else, so only the operator removes them.
@@ -30,10 +30,18 @@ func markAfter(result offerResult, err error) mark {
 		return unread
 	case err != nil:
 		return stuck
-	case slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedIgnored || o.Why == store.OmittedPolicy }):
+	case slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why != store.OmittedGit && o.Why != store.OmittedSpecial }):
 		return leftOver
 	default:
 		return offered
+	}
+}
+
+// markEnded follows an offer, if its task had ended by then.
+func (s *supervisor) markEnded(h *history, result offerResult, err error) {
+	if !h.State.Live() {
+		report(s.mark(h.ID, markAfter(result, err)))
+		s.tidySoon(h.ID)
 	}
 }
 

@@ -41,9 +41,8 @@ func (s *supervisor) offerForOperator(ctx context.Context, from wire.From[runner
 func (s *supervisor) offerTask(ctx context.Context, id store.TaskID, o offer) (result offerResult, err error) {
 	err = s.withStage(ctx, id, func(h *history, st stage.Stage) (err error) {
 		result, err = s.offerFrom(ctx, h, st, o)
-		if !h.State.Live() && ctx.Err() == nil {
-			report(s.mark(id, markAfter(result, err)))
-			s.tidySoon(id)
+		if ctx.Err() == nil {
+			s.markEnded(h, result, err)
 		}
 		return err
 	})

@@ -116,11 +116,17 @@ func (s *supervisor) snapshotOptions(root store.Text, rules *policy.Policy, env 
 	return snapshot.Options{Project: project.At(string(root)), Policy: rules, Env: env, UID: user.UID, GID: user.GID, Hide: s.hidden(env)}
 }
 
+// takeSnapshot never sees half of an apply.
+func (s *supervisor) takeSnapshot(ctx context.Context, holder string, options snapshot.Options) (*snapshot.Snapshot, error) {
+	defer s.projects.lock(store.Text(options.Project.Root))()
+	return s.snapshots.Take(ctx, holder, options)
+}
+
 // makeStage gives the plan a new stage on today's project. The caller discards it.
 func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progress func(string)) (*snapshot.Snapshot, error) {
 	options := s.snapshotOptions(p.setup.Project, p.policy, p.env)
 	options.Progress = progress
-	snap, err := s.snapshots.Take(ctx, name, options)
+	snap, err := s.takeSnapshot(ctx, name, options)
 	if err != nil {
 		return nil, err
 	}

@@ -2,16 +2,14 @@ package supervisor
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"agentgate/boundary/policy"
 	"agentgate/runner"
 )
 
 // A quota keeps one task from flooding the operator or the journal.
 type quota struct {
-	// waiting counts the requests that wait for the operator.
-	waiting atomic.Int64
 	// noted lets only the first refusal into the journal.
 	noted sync.Once
 
@@ -20,25 +18,28 @@ type quota struct {
 	recent []time.Time
 }
 
-func (q *quota) enter(atOnce, perMinute int64, now time.Time) (leave func(), err error) {
+// enter admits a request that counts as so many, if there is any room at all.
+func (q *quota) enter(limits policy.Limits, count int64, now time.Time) (leave func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.recent) > 0 && now.Sub(q.recent[0]) >= time.Minute {
 		q.recent = q.recent[1:]
 	}
-	if q.open >= atOnce {
-		return nil, runner.Failed.Errorf("the task already has %d requests open, which is its limit", q.open).
+	if q.open >= limits.Pending {
+		return nil, runner.Failed.Errorf("the task has %d requests open, which is its limit", limits.Pending).
 			WithHint("wait for a decision; limits.pending in the policy raises the limit")
 	}
-	if int64(len(q.recent)) >= perMinute {
-		return nil, runner.Failed.Errorf("the task has made %d requests in a minute, which is its limit", perMinute).
+	if int64(len(q.recent)) >= limits.RequestsPerMinute {
+		return nil, runner.Failed.Errorf("the task has made %d requests in a minute, which is its limit", limits.RequestsPerMinute).
 			WithHint("wait a while; limits.requests_per_minute in the policy raises the limit")
 	}
-	q.open++
-	q.recent = append(q.recent, now)
+	q.open += count
+	for range count {
+		q.recent = append(q.recent, now)
+	}
 	return func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		q.open--
+		q.open -= count
 	}, nil
 }

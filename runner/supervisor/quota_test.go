@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"agentgate/boundary/policy"
 	"agentgate/runner"
 )
 
@@ -13,7 +14,7 @@ func TestQuota(t *testing.T) {
 	now := time.Now()
 	try := func(after time.Duration, refusal string) (leave func()) {
 		t.Helper()
-		leave, err := q.enter(2, 3, now.Add(after))
+		leave, err := q.enter(policy.Limits{Pending: 2, RequestsPerMinute: 3}, 1, now.Add(after))
 		if (err == nil) != (refusal == "") || err != nil && !strings.Contains(string(runner.AsError(err).Hint), refusal) {
 			t.Fatalf("after %s: got %v, want %q", after, err, refusal)
 		}

@@ -34,7 +34,7 @@ func (s *supervisor) acceptRequests(t *live) {
 		wire.OpExec:    serveRequest(t, s.requestExec),
 	}
 	// Calls that are never finished must not take memory without bound.
-	slots := make(chan struct{}, t.policy.Limits().Pending+8)
+	slots := make(chan struct{}, t.policy.Limits().Pending*2+8)
 	for {
 		select {
 		case slots <- struct{}{}:
@@ -63,7 +63,10 @@ func serveRequest(t *live, do requester) handler {
 		if len(ask.Reason) > longestReason {
 			return runner.Invalid.Errorf("a reason or message may have %d bytes, and this has %d", longestReason, len(ask.Reason)).WithHint("shorten it")
 		}
-		exit, err := do(untilHangUp(ctx, conn), request{ask, t, conn})
+		ctx = untilHangUp(ctx, conn)
+		// A hang-up closes only half of a stream, and a write to the rest would wait.
+		defer context.AfterFunc(ctx, func() { conn.Close() })()
+		exit, err := do(ctx, request{ask, t, conn})
 		if errors.Is(err, errRefused) {
 			exit.Code = wire.ExitDenied
 		} else if err != nil {
@@ -77,7 +80,7 @@ func serveRequest(t *live, do requester) handler {
 func (s *supervisor) metered(do requester) requester {
 	return func(ctx context.Context, r request) (wire.Exit, error) {
 		t := r.task
-		leave, err := t.quota.enter(t.policy.Limits().Pending, t.policy.Limits().RequestsPerMinute, time.Now())
+		leave, err := t.quota.enter(t.policy.Limits(), weight(r.Ask), time.Now())
 		if err != nil {
 			t.quota.noted.Do(func() {
 				report(s.journal.Append(t.id, store.BySupervisor, store.Notice{Text: store.Text(err.Error())}))
@@ -88,4 +91,32 @@ func (s *supervisor) metered(do requester) requester {
 		t.recorder.Flush()
 		return do(ctx, r)
 	}
+}
+
+// paced is metered for execs. A program cannot be told to try again, so it waits
+// for its turn, and under a quota of its own so that the task can still ask.
+func paced(ctx context.Context, r request, do func() (wire.Exit, error)) (wire.Exit, error) {
+	t := r.task
+	for {
+		if leave, err := t.execQuota.enter(t.policy.Limits(), weight(r.Ask), time.Now()); err == nil {
+			defer leave()
+			t.recorder.Flush()
+			return do()
+		}
+		select {
+		case <-ctx.Done():
+			return wire.Exit{}, ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// weight is how many requests one counts as, so that the quota bounds bytes too.
+func weight(ask wire.Ask) int64 {
+	const unit = 16 << 10
+	size := len(ask.Reason) + len(ask.Dir) + len(ask.Program)
+	for _, arg := range ask.Command {
+		size += len(arg) + 1
+	}
+	return int64(1 + size/unit)
 }

@@ -55,6 +55,9 @@ func (s *supervisor) withCollector(ctx context.Context, h *history, use func(sta
 		return err
 	}
 	defer func() { report(box.Remove()) }()
+	if err := s.spool(h.ID).Drain(ctx, box.Stage(), h.refreshes); err != nil {
+		return err
+	}
 	return use(box.Stage())
 }
 

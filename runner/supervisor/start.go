@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -77,6 +78,11 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 		return nil, removed(id)
 	case h.State.Live():
 		return nil, runner.Invalid.Errorf("%s is still running", id).WithHint("agentgate attach %s", id)
+	}
+	if s.spool(id).Filled() {
+		if err := s.withCollector(ctx, h, func(stage.Stage) error { return nil }); err != nil {
+			return nil, err
+		}
 	}
 	setup := h.Setup
 	setup.Terminal = spec.Terminal

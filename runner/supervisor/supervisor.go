@@ -25,7 +25,6 @@ import (
 	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/snapshot"
-	"agentgate/runner/internal/socket"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -104,15 +103,15 @@ func run(home runner.Home, ready func()) error {
 	if err := s.recoverFromCrash(life); err != nil {
 		return err
 	}
-	listener, err := socket.Listen(string(home))
-	if err != nil {
+	door := &door{home: string(home), serve: s.accept}
+	if err := door.open(); err != nil {
 		return err
 	}
+	stopWatching := watchHome(lock, door.reopen)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
-	var loops sync.WaitGroup
-	loops.Go(func() { s.accept(listener) })
-	loops.Go(s.mendStages)
+	var mender sync.WaitGroup
+	mender.Go(s.mendStages)
 	ready()
 
 	select {
@@ -120,9 +119,10 @@ func run(home runner.Home, ready func()) error {
 	case <-s.activity.over:
 	}
 	s.stopAll()
-	err = errors.Join(socket.Remove(string(home)), listener.Close())
+	stopWatching()
+	err = door.close()
 	end()
-	loops.Wait()
+	mender.Wait()
 	s.activity.wait()
 	return err
 }

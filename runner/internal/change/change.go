@@ -65,6 +65,11 @@ func (w Work) Request(ctx context.Context, opts Options) (store.Request, error) 
 	if err != nil {
 		return store.Request{}, err
 	}
+	aside, err := setAside(ctx, v)
+	if err != nil {
+		return store.Request{}, err
+	}
+	c.Omitted = append(c.Omitted, aside...)
 	message := opts.Message
 	if subject(message) == "" {
 		if message, err = commitMessage(ctx, v, opts.Since); err != nil {

@@ -57,6 +57,8 @@ func because(o store.Omission) string {
 		return fmt.Sprintf("as the policy forbids it (%s)", o.Rule)
 	case store.OmittedIgnored:
 		return "as git ignores it"
+	case store.OmittedRef:
+		return "unless the task checks it out, which `agentgate resume` lets it do"
 	case store.OmittedGit:
 		return "as nothing in a .git is ever applied"
 	}

@@ -35,7 +35,7 @@ func usageOf(stats container.StatsResponse) runner.Usage {
 	idle := max(memory.Stats["total_inactive_file"], memory.Stats["inactive_file"])
 	usage := runner.Usage{
 		Memory:    int64(memory.Usage - min(idle, memory.Usage)),
-		Processes: int64(stats.PidsStats.Current),
+		Processes: max(int64(stats.PidsStats.Current)-guestThreads, 1),
 	}
 	now, before := stats.CPUStats.CPUUsage.TotalUsage, stats.PreCPUStats.CPUUsage.TotalUsage
 	if !stats.PreRead.IsZero() && stats.Read.After(stats.PreRead) && now > before {

@@ -27,6 +27,12 @@ func Listen(dir string) (*net.UnixListener, error) {
 	return listener, os.Chmod(filepath.Join(dir, name), 0o600)
 }
 
+// Exists reports whether dir has a socket.
+func Exists(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
 // Remove deletes the socket in dir, if there is one.
 func Remove(dir string) error {
 	if err := os.Remove(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {

@@ -34,7 +34,7 @@ const (
 
 // Limits on the size of a frame.
 const (
-	// FromGuest holds the longest command line that Linux starts by default.
+	// FromGuest holds the longest command line of plain text that Linux starts by default.
 	FromGuest = 4 << 20
 	// FromOperator holds a full inbox.
 	FromOperator = 1 << 30

@@ -19,7 +19,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var spec runner.Spec
 	var start startFlags
-	var dir, policy string
+	var dir, policy, backend string
 	cmd := &cobra.Command{
 		Use:   "run [flags] [--] COMMAND...",
 		Short: "Run a command in a sandbox, and propose what it changes",
@@ -38,6 +38,9 @@ that waits, or detach. Flags end at the command.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := refuseEmpty(cmd, "directory", "name", "policy", "role", "phase", "image"); err != nil {
 				return err
+			}
+			if backend != "docker" {
+				return runner.Invalid.Errorf("this version has no backend %q", backend).WithHint("use --backend docker, which is the default")
 			}
 			if dir, err = a.folder(dir); err != nil {
 				return err
@@ -58,6 +61,7 @@ that waits, or detach. Flags end at the command.`,
 	flags.StringVar(&spec.Role, "role", "", "narrow the policy to this `ROLE`")
 	flags.StringVar(&spec.Phase, "phase", "", "narrow the policy to this `PHASE`")
 	flags.StringVar(&spec.Image, "image", "", "a container `IMAGE`, in place of this machine's toolchains")
+	flags.StringVar(&backend, "backend", "docker", "the `BACKEND` that makes the sandbox; docker is the only one")
 	// These fail only for an unknown flag.
 	_ = cmd.MarkFlagDirname("directory")
 	_ = cmd.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveDefault))

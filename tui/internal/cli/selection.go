@@ -68,7 +68,15 @@ func (a *app) part(ctx context.Context, arg string, flags selectionFlags) (part 
 	if err != nil {
 		return part, err
 	}
-	return runner.Part{Proposal: p.ID, Selection: a.placeIn(task).selectFrom(p.Change, picks)}, nil
+	here := a.placeIn(task)
+	for _, pick := range picks {
+		// What is left out is denied, so a guess could cost the file that was meant.
+		if typed := string(pick.Path); here.ambiguous(typed, knownIn(p.Change)) {
+			return part, runner.Invalid.Errorf("%s is in the change both here and at the project's top", typed).
+				WithHint("write ./%s for the one here, or run this from the top for the other", typed)
+		}
+	}
+	return runner.Part{Proposal: p.ID, Selection: here.selectFrom(p.Change, picks)}, nil
 }
 
 // A place is where the operator stands, as seen from a project.
@@ -116,10 +124,19 @@ func (p place) resolve(typed string, known func(string) bool) string {
 	return fromTop
 }
 
-func (p place) selectFrom(c *store.Change, picks store.Selection) store.Selection {
-	known := func(name string) bool {
+func (p place) ambiguous(typed string, known func(string) bool) bool {
+	chosen, fromHere := p.resolve(typed, known), path.Join(p.folder, typed)
+	return !filepath.IsAbs(typed) && chosen != fromHere && known(chosen) && known(fromHere)
+}
+
+func knownIn(c *store.Change) func(name string) bool {
+	return func(name string) bool {
 		return slices.ContainsFunc(c.Files, func(f store.File) bool { return covers(name, f.Path) || covers(name, f.From) })
 	}
+}
+
+func (p place) selectFrom(c *store.Change, picks store.Selection) store.Selection {
+	known := knownIn(c)
 	var selection store.Selection
 	for _, pick := range picks {
 		// Where a folder became a file, only the last slash tells the two apart.

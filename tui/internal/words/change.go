@@ -82,6 +82,8 @@ func Omission(o store.Omission) string {
 		why = "git ignores it"
 	case store.OmittedPolicy:
 		why = "the policy forbids writing it (" + line(o.Rule) + ")"
+	case store.OmittedRef:
+		why = "the task did not leave it checked out"
 	case store.OmittedGit:
 		why = "it is a repository's own data"
 	case store.OmittedSpecial:
