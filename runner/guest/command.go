@@ -46,6 +46,9 @@ func (c *command) run(conn *wire.Conn) error {
 	if err := c.start(conn, start, program, streams); err != nil {
 		return err
 	}
+	if !streams.terminal {
+		streams.closeTheirs()
+	}
 	go streams.feed(conn)
 	var copying sync.WaitGroup
 	for kind, from := range streams.outputs {
@@ -53,6 +56,8 @@ func (c *command) run(conn *wire.Conn) error {
 		copying.Go(func() { _, _ = io.Copy(conn.Writer(kind), from) })
 	}
 	code := reap(int(c.pid.Load()), children)
+	// A terminal stays open until now, as a process may open it again by name.
+	streams.closeTheirs()
 	copying.Wait()
 	c.gate.log.flush()
 	return conn.Send(wire.Exit{Code: code})
@@ -77,7 +82,6 @@ func find(start wire.Start) (string, error) {
 
 // start starts the process, under the gate if there are rules, and says so.
 func (c *command) start(conn *wire.Conn, start wire.Start, program string, streams *streams) (err error) {
-	defer streams.closeTheirs()
 	args, gated := start.Command, start.Rules != nil && start.Rules.Frozen != nil
 	if gated {
 		program, args = start.Self[0], slices.Concat(start.Self, []string{trampolineRole, program}, args)

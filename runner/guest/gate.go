@@ -154,16 +154,17 @@ func (g *gate) ask(h *hold, call *execgate.Call, onAllow func()) {
 // watch ends a hold when its process has gone, or has not been waiting for a
 // while. One that takes signals is often between two tries of the same call.
 func (g *gate) watch(h *hold, abandon func()) {
-	const pause, patience = 100 * time.Millisecond, 30
+	const soonest, latest, patience = 50 * time.Millisecond, time.Second, 3 * time.Second
 	defer abandon()
 	var last *execgate.Call
-	for misses, over := 0, false; !over; {
+	var missed time.Duration
+	for pause, over := soonest, false; !over; pause = min(2*pause, latest) {
 		time.Sleep(pause)
 		g.mu.Lock()
-		if misses++; h.call != last || h.call.Waiting() {
-			misses, last = 0, h.call
+		if missed += pause; h.call != last || h.call.Waiting() {
+			missed, last = 0, h.call
 		}
-		if over = misses == patience || g.held[h.call.PID] != h || h.call.Gone(); over {
+		if over = g.held[h.call.PID] != h || missed >= patience || missed > 0 && h.call.Gone(); over {
 			g.forget(h)
 		}
 		g.mu.Unlock()

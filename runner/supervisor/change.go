@@ -20,7 +20,10 @@ func (s *supervisor) requestChange(ctx context.Context, r request) (wire.Exit, e
 	}
 	forbidden := slices.IndexFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedPolicy })
 	if forbidden >= 0 {
-		t.denied(result.omitted[forbidden].Rule)
+		t.denied("a write is denied by the rule " + result.omitted[forbidden].Rule)
+		if t.halted.Err() != nil {
+			return wire.Exit{}, errRefused
+		}
 	}
 	if result.Proposal == nil {
 		r.say("there is nothing new to propose")

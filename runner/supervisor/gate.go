@@ -26,7 +26,7 @@ func (s *supervisor) pass(ctx context.Context, r request, kind store.Kind, rulin
 		}
 		t.remember(judged, "")
 		r.say(denial(judged))
-		t.denied(judged.Rule)
+		t.denied(denial(judged))
 		return store.Proposal{}, errRefused
 	}
 	frozen, err := freeze()
@@ -147,15 +147,15 @@ func cancellation(p store.Proposal, why store.Text) store.Decision {
 }
 
 // denied halts a task whose policy stops it at the first denial.
-func (t *live) denied(by store.Text) {
+func (t *live) denied(why store.Text) {
 	if t.rules().StopOnDeny() {
-		t.halt(halt{store.Stopped, wire.ExitDenied, "on_deny is stop, and it was denied by " + by})
+		t.halt(halt{store.Stopped, wire.ExitDenied, "on_deny is stop, and " + why})
 	}
 }
 
 // refused is denied for a proposal that was not approved.
 func (t *live) refused(p store.Proposal) {
 	if p.State == store.Denied || p.State == store.Expired {
-		t.denied("the decision on " + store.Text(p.ID.String()))
+		t.denied(news(p))
 	}
 }

@@ -68,6 +68,10 @@ func serveRequest(t *live, do requester) handler {
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
 		exit, err := do(ctx, request{ask, t, conn})
 		if errors.Is(err, errRefused) {
+			if t.halted.Err() != nil {
+				<-ctx.Done() // an answer would let the task go on until the kill arrives
+				return nil
+			}
 			exit.Code = wire.ExitDenied
 		} else if err != nil {
 			return err

@@ -2,7 +2,6 @@ package execgate
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,17 +34,9 @@ type Missing syscall.Errno
 
 func (m Missing) Error() string { return syscall.Errno(m).Error() }
 
-// mostBytes is more than Linux takes in the arguments of one exec.
-const mostBytes = 8 << 20
-
-func read(n notification) (exec store.Exec, err error) {
+func read(n notification, m *memory) (exec store.Exec, err error) {
 	proc := "/proc/" + strconv.Itoa(int(n.pid))
-	fd, err := unix.Open(proc+"/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return exec, err
-	}
-	defer unix.Close(fd)
-	m := memory{fd: fd, left: mostBytes}
+	m.reset(int(n.pid))
 	e, operands := entryOf(n), n.operand[:]
 	dir, err := os.Readlink(proc + "/cwd")
 	base := dir
@@ -87,8 +78,10 @@ func locate(name, base, proc string) (string, error) {
 	if errno, _ := errors.AsType[syscall.Errno](err); errors.Is(err, fs.ErrNotExist) || errno == syscall.ENOTDIR {
 		return "", Missing(errno)
 	}
-	if target, err := os.Readlink(name); err == nil && strings.HasPrefix(name, "/proc/") {
-		return target, nil
+	if strings.HasPrefix(name, "/proc/") {
+		if target, err := os.Readlink(name); err == nil {
+			return target, nil
+		}
 	}
 	// Cleaning a ".." away could make a file elsewhere pass for an installed one.
 	if dir, file := filepath.Split(name); strings.Contains(dir, "/../") {
@@ -96,72 +89,6 @@ func locate(name, base, proc string) (string, error) {
 		return filepath.Join(resolved, file), err
 	}
 	return filepath.Clean(name), nil
-}
-
-// memory reads another process's, a page at a time.
-type memory struct {
-	fd    int
-	left  int
-	pages map[uint64][]byte
-}
-
-// from returns the bytes between address and the end of its page.
-func (m *memory) from(address uint64) ([]byte, error) {
-	const size = 4096
-	start := address &^ (size - 1)
-	if m.pages[start] == nil {
-		if m.left -= size; m.left < 0 {
-			return nil, syscall.E2BIG
-		}
-		page := make([]byte, size)
-		if n, err := unix.Pread(m.fd, page, int64(start)); err != nil || n != size {
-			return nil, syscall.EFAULT
-		}
-		if m.pages == nil {
-			m.pages = map[uint64][]byte{}
-		}
-		m.pages[start] = page
-	}
-	return m.pages[start][address-start:], nil
-}
-
-func (m *memory) text(address uint64) (string, error) {
-	var text []byte
-	for {
-		rest, err := m.from(address + uint64(len(text)))
-		if err != nil {
-			return "", err
-		}
-		part, _, ended := bytes.Cut(rest, []byte{0})
-		if text = append(text, part...); ended {
-			return string(text), nil
-		}
-	}
-}
-
-// texts reads an array of pointers to text, which ends with a nil one.
-func (m *memory) texts(address uint64, pointerSize int) (texts []string, err error) {
-	for total := 0; address != 0; address += uint64(pointerSize) {
-		var pointer [8]byte
-		for got := 0; got < pointerSize; {
-			rest, err := m.from(address + uint64(got))
-			if err != nil {
-				return nil, err
-			}
-			got += copy(pointer[got:pointerSize], rest)
-		}
-		if pointer == [8]byte{} {
-			break
-		}
-		text, err := m.text(binary.LittleEndian.Uint64(pointer[:]))
-		if total += len(text) + pointerSize; err != nil {
-			return nil, err
-		} else if total > mostBytes {
-			return nil, syscall.E2BIG
-		}
-		texts = append(texts, text)
-	}
-	return texts, nil
 }
 
 // Lineage names the process and then its ancestors, each in a way that no later

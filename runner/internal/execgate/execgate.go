@@ -64,6 +64,7 @@ type response struct {
 func (l listener) serve(handle func(*Call)) {
 	// Since Linux 6.6 the two sides can hand one CPU back and forth.
 	_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(l), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	m := &memory{pages: map[uint64][]byte{}}
 	for first := true; ; {
 		var n notification
 		err := l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
@@ -76,7 +77,7 @@ func (l listener) serve(handle func(*Call)) {
 		case first:
 			first = !call.Allow()
 		default:
-			call.Exec, call.Err = read(n)
+			call.Exec, call.Err = read(n, m)
 			handle(call)
 		}
 	}
