@@ -121,7 +121,8 @@ const (
 	OmittedIgnored Omitted = "ignored" // git ignores it; the operator may take it
 	OmittedPolicy  Omitted = "policy"  // outside files.write, or in files.never
 	OmittedGit     Omitted = "git"     // inside a nested repository's .git
-	OmittedSpecial Omitted = "special" // a FIFO, socket or device
+	OmittedRef     Omitted = "ref"     // a branch that is not checked out, or the stash; Path is the ref
+	OmittedSpecial Omitted = "special" // a FIFO, socket or device, or a folder nested too deep
 )
 
 // A Selection is a part of a change, in the order of its files. An empty one

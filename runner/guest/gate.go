@@ -151,15 +151,20 @@ func (g *gate) ask(h *hold, call *execgate.Call, onAllow func()) {
 	g.deliver(h)
 }
 
-// watch ends a hold once its process has not been waiting for a moment.
+// watch ends a hold when its process has gone, or has not been waiting for a
+// while. One that takes signals is often between two tries of the same call.
 func (g *gate) watch(h *hold, abandon func()) {
+	const soonest, latest, patience = 50 * time.Millisecond, time.Second, 3 * time.Second
 	defer abandon()
-	for misses := 0; misses < 2; {
-		time.Sleep(100 * time.Millisecond)
+	var last *execgate.Call
+	var missed time.Duration
+	for pause, over := soonest, false; !over; pause = min(2*pause, latest) {
+		time.Sleep(pause)
 		g.mu.Lock()
-		if misses++; h.call.Waiting() {
-			misses = 0
-		} else if misses == 2 {
+		if missed += pause; h.call != last || h.call.Waiting() {
+			missed, last = 0, h.call
+		}
+		if over = g.held[h.call.PID] != h || missed >= patience || missed > 0 && h.call.Gone(); over {
 			g.forget(h)
 		}
 		g.mu.Unlock()

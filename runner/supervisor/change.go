@@ -11,7 +11,7 @@ import (
 // requestChange proposes a task's changes so far, and waits for the decision.
 func (s *supervisor) requestChange(ctx context.Context, r request) (wire.Exit, error) {
 	t := r.task
-	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, env: t.env})
+	result, err := s.offerTask(ctx, t.id, offer{by: store.ByTask, message: r.Reason, blocking: true, env: t.env})
 	if err != nil {
 		return wire.Exit{}, err
 	}
@@ -20,7 +20,10 @@ func (s *supervisor) requestChange(ctx context.Context, r request) (wire.Exit, e
 	}
 	forbidden := slices.IndexFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedPolicy })
 	if forbidden >= 0 {
-		t.denied(result.omitted[forbidden].Rule)
+		t.denied("a write is denied by the rule " + result.omitted[forbidden].Rule)
+		if t.halted.Err() != nil {
+			return wire.Exit{}, errRefused
+		}
 	}
 	if result.Proposal == nil {
 		r.say("there is nothing new to propose")

@@ -93,7 +93,7 @@ func (s *supervisor) end(t *live, e ending) {
 
 // collect proposes an ending task's changes, through a fresh sandbox if its own guest fails.
 func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err error) {
-	if t.box.Layers.Untouched() {
+	if t.unchanged() {
 		return result, nil
 	}
 	ctx := context.Background()
@@ -104,6 +104,9 @@ func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err 
 	propose := func(st stage.Stage) (err error) {
 		result, err = s.offerFrom(ctx, h, st, offer{by: store.ByTask, env: t.env})
 		return err
+	}
+	if s.spool(t.id).Filled() {
+		own = nil
 	}
 	if own != nil {
 		err = propose(own)

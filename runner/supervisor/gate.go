@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +23,12 @@ func (s *supervisor) pass(ctx context.Context, t *live, judged store.Judged, fre
 			return store.Proposal{}, err
 		}
 		t.remember(judged, "")
-		return store.Proposal{}, refusal{denial(judged), judged.Rule}
+		return store.Proposal{}, refusal{denial(judged), true}
 	}
 	frozen, err := freeze()
 	if err != nil {
-		return store.Proposal{}, err
+		notice := store.Notice{Text: store.Text(fmt.Sprintf("a request could not be proposed: %v", err))}
+		return store.Proposal{}, cmp.Or(s.journal.Append(t.id, store.ByTask, judged, notice), err)
 	}
 	proposed := s.proposal(t.id, frozen, judged.Rule, true)
 	if err := s.journal.Append(t.id, store.ByTask, judged, proposed); err != nil {
@@ -47,7 +49,7 @@ func (s *supervisor) pass(ctx context.Context, t *live, judged store.Judged, fre
 	case store.Cancelled:
 		return p, refusal{why: news(p)}
 	default:
-		return p, refusal{news(p), "the decision on " + store.Text(p.ID.String())}
+		return p, refusal{news(p), true}
 	}
 }
 
@@ -55,15 +57,15 @@ func (s *supervisor) pass(ctx context.Context, t *live, judged store.Judged, fre
 // with [live.turnedDown], which may end it.
 type refusal struct {
 	why store.Text
-	// by is empty if nobody said no, as for a cancelled proposal.
-	by store.Text
+	// denial is unset if nobody said no, as for a cancelled proposal.
+	denial bool
 }
 
 func (r refusal) Error() string { return string(r.why) }
 
 func (t *live) turnedDown(no refusal) {
-	if no.by != "" {
-		t.denied(no.by)
+	if no.denial {
+		t.denied(no.why)
 	}
 }
 
@@ -112,8 +114,11 @@ func (s *supervisor) expire(task store.TaskID, p store.Proposed, after time.Dura
 // errRefused stands for a no that the asker has been told of.
 var errRefused = errors.New("refused")
 
+// subjectBytes is how much of a request a verdict repeats. A proposal holds all of it.
+const subjectBytes = 16 << 10
+
 func verdict(kind store.Kind, subject []string, reason store.Text, ruling policy.Ruling) store.Judged {
-	return store.Judged{Kind: kind, Subject: subject, Reason: reason, Verdict: store.Verdict(ruling.Verdict), Rule: store.Text(ruling.Rule)}
+	return store.Judged{Kind: kind, Subject: store.Words(subject).Cut(subjectBytes), Reason: reason, Verdict: store.Verdict(ruling.Verdict), Rule: store.Text(ruling.Rule)}
 }
 
 // proposal gives a request its id and digest.
@@ -126,8 +131,7 @@ func (s *supervisor) proposal(task store.TaskID, r store.Request, rule store.Tex
 
 // await is [supervisor.decided] for a task that is blocked, and whose clock stands still.
 func (s *supervisor) await(ctx context.Context, t *live, id store.ProposalID, title store.Text) (store.Proposal, error) {
-	t.quota.waiting.Add(1)
-	defer t.quota.waiting.Add(-1)
+	defer t.wait()()
 	t.notify("%s waits for your decision: %s", id, title)
 	return s.decided(ctx, id)
 }
@@ -172,15 +176,15 @@ func cancellation(p store.Proposal, why store.Text) store.Decision {
 }
 
 // denied halts a task whose policy stops it at the first denial.
-func (t *live) denied(by store.Text) {
+func (t *live) denied(why store.Text) {
 	if t.rules().StopOnDeny() {
-		t.halt(halt{store.Stopped, wire.ExitDenied, "on_deny is stop, and it was denied by " + by})
+		t.halt(halt{store.Stopped, wire.ExitDenied, "on_deny is stop, and " + why})
 	}
 }
 
 // refused is denied for a proposal that was not approved.
 func (t *live) refused(p store.Proposal) {
 	if p.State == store.Denied || p.State == store.Expired {
-		t.denied("the decision on " + store.Text(p.ID.String()))
+		t.denied(news(p))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentgate/runner"
@@ -39,11 +40,17 @@ type live struct {
 	halted context.Context
 	halt   context.CancelCauseFunc
 
-	freezer freezer
-	quota   quota
-	judge   judge
-	lookout lookout
-	network *network
+	// read is set once the stage has been proposed from or refreshed. After that
+	// even an empty upper layer can hold a change, such as a file taken back.
+	read atomic.Bool
+	// waiting counts what waits for the operator, a host command or a slow reader.
+	waiting atomic.Int64
+
+	freezer          freezer
+	quota, execQuota quota
+	judge            judge
+	lookout          lookout
+	network          *network
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
 }
@@ -83,6 +90,16 @@ func (t *live) launch(ctx context.Context) (err error) {
 	t.notices = append(t.notices, t.sandbox.Warnings...)
 	return err
 }
+
+// wait stops the task's clock, until the returned function is called, for as
+// long as the task does no work meanwhile.
+func (t *live) wait() (done func()) {
+	t.waiting.Add(1)
+	return func() { t.waiting.Add(-1) }
+}
+
+// unchanged reports, without asking a guest, that the task has nothing to propose.
+func (t *live) unchanged() bool { return !t.read.Load() && t.box.Layers.Untouched() }
 
 // liveTask returns a task whose command has started, or nil.
 func (s *supervisor) liveTask(id store.TaskID) *live {
@@ -146,6 +163,7 @@ type output struct {
 
 func (o output) Write(p []byte) (int, error) {
 	o.task.emit(store.Chunk{Stream: o.stream, Data: append([]byte(nil), p...)})
+	defer o.task.wait()()
 	o.task.feed.WaitForRoom()
 	return len(p), nil
 }

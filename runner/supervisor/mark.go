@@ -17,18 +17,31 @@ const (
 	unread mark = ""
 	// offered means that the stage holds nothing that was not proposed.
 	offered mark = "offered"
-	// leftOver means that it holds more, such as ignored files or a change past a limit.
+	// leftOver means that it holds ignored or forbidden files, or work on another branch, too.
 	leftOver mark = "left over"
+	// stuck means that its changes could not be proposed, as past a limit. They
+	// are nowhere else, so only the operator removes them.
+	stuck mark = "stuck"
 )
 
 func markAfter(result offerResult, err error) mark {
 	switch {
 	case engineDown(err):
 		return unread
-	case err != nil || slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why == store.OmittedIgnored }):
+	case err != nil:
+		return stuck
+	case slices.ContainsFunc(result.omitted, func(o store.Omission) bool { return o.Why != store.OmittedGit && o.Why != store.OmittedSpecial }):
 		return leftOver
 	default:
 		return offered
+	}
+}
+
+// markEnded follows an offer, if its task had ended by then.
+func (s *supervisor) markEnded(h *history, result offerResult, err error) {
+	if !h.State.Live() {
+		report(s.mark(h.ID, markAfter(result, err)))
+		s.tidySoon(h.ID)
 	}
 }
 

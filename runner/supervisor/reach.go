@@ -36,7 +36,7 @@ func (n *network) Decide(ctx context.Context, r gateway.Request) (string, error)
 		}
 		return r.Rule, unrecorded(n.traffic.once(r.Rule, store.ByPolicy, judged))
 	}
-	return "", n.deny(r, judged)
+	return "", n.deny(ctx, r, judged)
 }
 
 func forbidden(why store.Text) error {
@@ -52,7 +52,7 @@ func unrecorded(err error) error {
 
 // deny records the first denial of a host by a rule as a verdict. Repeats, and
 // a flood of hosts, are only among the connections.
-func (n *network) deny(r gateway.Request, judged store.Judged) error {
+func (n *network) deny(ctx context.Context, r gateway.Request, judged store.Judged) error {
 	const mostVerdicts = 1000
 	if n.denials.Load() < mostVerdicts {
 		key := r.Rule + "\n" + r.To.Address()
@@ -63,11 +63,20 @@ func (n *network) deny(r gateway.Request, judged store.Judged) error {
 			return unrecorded(err)
 		}
 	}
+	why := store.Text(fmt.Sprintf("%s is denied by the rule %s", shorten(r.To.String(), 200), r.Rule))
 	if t := n.asker; t != nil {
 		t.remember(judged, "")
-		t.denied(judged.Rule)
+		n.turnDown(ctx, refusal{why, true})
 	}
-	return forbidden(store.Text(fmt.Sprintf("%s is denied by the rule %s; %s", shorten(r.To.String(), 200), r.Rule, howToAsk)))
+	return forbidden(why + "; " + howToAsk)
+}
+
+// turnDown does not return while on_deny ends the task, as an answer would let
+// that go on until the kill arrives.
+func (n *network) turnDown(ctx context.Context, no refusal) {
+	if n.asker.turnedDown(no); no.denial && n.asker.rules().StopOnDeny() {
+		<-ctx.Done()
+	}
 }
 
 func (n *network) ask(ctx context.Context, r gateway.Request, judged store.Judged) (string, error) {
@@ -81,7 +90,7 @@ func (n *network) ask(ctx context.Context, r gateway.Request, judged store.Judge
 	} else if size := len(r.To.Method) + len(r.To.Path) + len(r.Query); size > longestURL {
 		return "", &gateway.Refusal{Code: http.StatusRequestURITooLong, Message: fmt.Sprintf("a URL that the operator is to read may have %d bytes, and this has %d", longestURL, size)}
 	}
-	leave, err := t.quota.enter(t.policy.Limits().Pending, t.policy.Limits().RequestsPerMinute, time.Now())
+	leave, err := t.quota.enter(t.policy.Limits(), 1, time.Now())
 	if err != nil {
 		return "", &gateway.Refusal{Code: http.StatusTooManyRequests, Message: string(joinSentences(runner.AsError(err).Message, runner.AsError(err).Hint))}
 	}
@@ -90,7 +99,7 @@ func (n *network) ask(ctx context.Context, r gateway.Request, judged store.Judge
 	n.traffic.flush()
 	p, err := n.s.pass(ctx, t, judged, func() (store.Request, error) { return freezeNetwork(r), nil })
 	if no, ok := errors.AsType[refusal](err); ok {
-		t.turnedDown(no)
+		n.turnDown(ctx, no)
 		return "", n.refused(r, p, no)
 	} else if ctx.Err() != nil && err != nil {
 		return "", ctx.Err()

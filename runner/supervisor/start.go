@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -78,6 +79,11 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 	case h.State.Live():
 		return nil, runner.Invalid.Errorf("%s is still running", id).WithHint("agentgate attach %s", id)
 	}
+	if s.spool(id).Filled() {
+		if err := s.withCollector(ctx, h, func(stage.Stage) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
 	setup := h.Setup
 	setup.Terminal = spec.Terminal
 	if len(spec.Command) > 0 {
@@ -95,6 +101,7 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 	if err != nil {
 		return nil, err
 	}
+	t.read.Store(true)
 	for _, missed := range h.missed {
 		if decided, err := s.journal.Proposal(ctx, missed); err == nil && decided.State != store.Cancelled {
 			t.news = append(t.news, news(decided))

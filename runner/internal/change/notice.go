@@ -57,10 +57,12 @@ func because(o store.Omission) string {
 		return fmt.Sprintf("as the policy forbids it (%s)", o.Rule)
 	case store.OmittedIgnored:
 		return "as git ignores it"
+	case store.OmittedRef:
+		return "unless the task checks it out, which `agentgate resume` lets it do"
 	case store.OmittedGit:
 		return "as nothing in a .git is ever applied"
 	}
-	return "as a FIFO, socket or device cannot be applied"
+	return "as a FIFO, socket, device or folder nested too deep cannot be applied"
 }
 
 // quoted leaves a plain path as it is, and quotes one that could be misread.
