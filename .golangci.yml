@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [crashpoints]
+  build-tags: [crashpoints, components]
 linters:
   default: standard
   enable: [errorlint, misspell, nilerr, nolintlint, revive, unconvert, usetesting, wastedassign]

@@ -24,15 +24,15 @@ lint:
 	@.ci/lint $(PACKAGES)
 
 check: lint
-	@.ci/need tmux busybox
+	@.ci/need tmux busybox curl python3 npm
 	.ci/engine run $(TEST) -short -timeout 10m ./...
 
 test: lint
-	@.ci/need tmux busybox gcc
+	@.ci/need tmux busybox curl python3 npm gcc
 	CGO_ENABLED=1 .ci/engine run $(TEST) -race -timeout 25m ./...
 
 bench: build
-	@.ci/need docker
+	@.ci/need docker curl
 	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
 
 anomalies: build

@@ -1,10 +1,10 @@
 // Package boundary is the constraint on a task: what it may read, propose and
-// run. Its packages decide and never act, and know nothing of the supervisor
-// or the journal.
+// run. Its packages know nothing of the supervisor or the journal.
 //
 //   - policy compiles a project's YAML, under the operator's ceiling and a role
 //     and phase, into verdicts: allow, ask or deny, each with its rule.
 //   - shell takes a command apart, so that every program in it is judged.
+//   - gateway is a sandbox's proxy, which holds its connections to those verdicts.
 //   - risk says why a change or a command deserves a second look.
 //   - redact masks known secrets in output.
 //   - textfile reads a file as people save it: with CRLF, a BOM, or as UTF-16.

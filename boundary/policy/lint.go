@@ -28,6 +28,13 @@ func (p *Policy) Lint() []*Error {
 			k.layer(layers[0], append(bounds, layers[0]))
 		}
 	}
+	for _, rule := range slices.Concat(own.network.allow, own.network.ask, own.network.services) {
+		if to, one := rule.Example(); one {
+			if f, _ := p.judgeNetwork(to, true); f.verdict == Deny {
+				k.warn(rule.Position, "remove it, or narrow the stricter rule", "%s is not reached, as it is overruled by %s", to, f.rule)
+			}
+		}
+	}
 	k.dropped(p, own)
 	slices.SortFunc(k.warnings, func(a, b *Error) int {
 		return cmp.Or(a.Line-b.Line, a.Column-b.Column, strings.Compare(a.Message, b.Message))

@@ -141,3 +141,9 @@ func networkStaysUnder(t *rapid.T, before, tightened *policy.Policy, top object,
 		}
 	}
 }
+
+func TestLintNamesAHostThatCannotBeReached(t *testing.T) {
+	p := must(policy.Compile(source(`network: {allow: [a.example, b.example]}`), under(`network: {deny: [a.example]}`)))
+	equal(t, len(p.Lint()), 1)
+	equal(t, strings.HasPrefix(p.Lint()[0].Message, "a.example:443 is not reached"), true)
+}

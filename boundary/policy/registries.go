@@ -15,7 +15,10 @@ import (
 // network.registries. One that p denies or allows whole is left out.
 func (p *Policy) WithRegistries(folder string) *Policy {
 	q := *p
-	q.registries = slices.Clone(p.project.network.registries)
+	q.registries = nil
+	for _, l := range p.layers {
+		q.registries = append(q.registries, l.network.registries...)
+	}
 	names := manifestCandidates(folder)
 	for line := range strings.Lines(policies.Registries) {
 		manifests, rules, ok := strings.Cut(line, " => ")

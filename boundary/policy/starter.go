@@ -52,6 +52,11 @@ commands:
 # exec:
 #   ask: ["terraform apply *"]
 
+# A host that no rule names waits for you. Services are ports of your loopback.
+# network:
+#   allow: [api.example.com, "GET docs.example.com/**"]
+# services: [5432]
+
 # Further host folders that a task may read, and variables to set.
 # mounts: ["~/sdk"]
 # env: {CI: "1"}

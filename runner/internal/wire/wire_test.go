@@ -73,3 +73,52 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+func tunnels(t *testing.T) (a, b *wire.Tunnel) {
+	left, right := net.Pipe()
+	a, b = wire.New(left, wire.FromGuest).Tunnel(), wire.New(right, wire.FromGuest).Tunnel()
+	t.Cleanup(func() { a.Close(); b.Close() })
+	return a, b
+}
+
+func TestATunnelTellsAHalfCloseFromAHangUp(t *testing.T) {
+	a, b := tunnels(t)
+	go func() {
+		_, _ = a.Write([]byte("question"))
+		_ = a.CloseWrite()
+	}()
+	if got, err := io.ReadAll(b); string(got) != "question" || err != nil {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	go func() {
+		_, _ = b.Write([]byte("answer"))
+		b.Close()
+	}()
+	if got, err := io.ReadAll(a); string(got) != "answer" || err != nil {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if _, err := a.Write([]byte("more")); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("a write after the hang-up gave %v", err)
+	}
+}
+
+func TestADeadlineWithinAFrameLosesNothing(t *testing.T) {
+	raw, right := net.Pipe()
+	tunnel := wire.New(right, wire.FromGuest).Tunnel()
+	defer tunnel.Close()
+	go func() {
+		_, _ = raw.Write([]byte{byte(wire.Data), 0, 0})
+		_ = tunnel.SetReadDeadline(time.Unix(1, 0))
+	}()
+	if _, err := tunnel.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Fatalf("the read gave %v", err)
+	}
+	_ = tunnel.SetReadDeadline(time.Time{})
+	go func() {
+		_, _ = raw.Write([]byte("\x00\x02ok"))
+		raw.Close()
+	}()
+	if got, err := io.ReadAll(tunnel); string(got) != "ok" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -35,6 +35,7 @@ func groups() []group {
 		{"verdict", measureVerdict},
 		{"execs", measureExecs},
 		{"approve", measureApprove},
+		{"network", measureNetwork},
 		{"supervisor", measureSupervisor},
 	}
 }

@@ -82,7 +82,11 @@ func TestEverySentenceIsEscaped(t *testing.T) {
 		Part(store.Part{Text: bad, Verdict: bad, Rule: bad}), Grant(store.Grant{Rules: []store.Text{bad}, Scope: bad}),
 		Launch(store.Launch{Exec: store.Exec{Program: bad, Args: store.Words{"a" + bad}}, Rule: bad}),
 		Risk(store.Risk{Path: bad, Message: bad}), File(store.File{From: bad, After: store.Entry{Link: bad}}))
+	to := store.Destination{Host: bad, Method: bad, Path: bad}
+	connection := store.Connection{Destination: to, Address: bad, Rule: bad, Error: bad}
 	for _, event := range []store.Event{
+		store.Connections{Connections: []store.Connection{connection}}, store.Connections{Connections: []store.Connection{connection, connection}},
+		store.Judged{Kind: store.KindNetwork, Subject: store.Words{bad}},
 		store.Created{Setup: store.Setup{Command: store.Words{bad}, Dir: bad, Policy: store.Policy{Source: bad}}},
 		store.Started{Image: bad, User: bad}, store.Paused{}, store.Stopping{}, store.Removed{}, store.Undo{},
 		store.Ended{State: bad, Cause: bad}, store.Judged{Kind: bad, Subject: store.Words{bad}, Verdict: bad, Rule: bad},
@@ -99,6 +103,7 @@ func TestEverySentenceIsEscaped(t *testing.T) {
 	for _, fact := range slices.Concat(
 		Command(store.Proposal{Request: store.Request{Reason: bad, Command: command}}, task),
 		Command(store.Proposal{Request: store.Request{Exec: exec}}, task),
+		Command(store.Proposal{Request: store.Request{Network: &store.Network{Destination: to, Query: bad}}}, task),
 	) {
 		if safe.Line(fact.Text) != fact.Text {
 			t.Errorf("fact %q", fact)

@@ -43,8 +43,8 @@ func (k *Review) actions() []Action {
 		{&k.Branch, "review.branch", "B", "branch", "Approve as a commit on a new branch"},
 		{&k.Here, "review.here", "H", "apply here", "When asked: apply here, though the project has moved"},
 		{&k.Withhold, "review.withhold", "W", "withhold output", "Approve a command and keep its output from the task"},
-		{&k.ForTask, "review.for_task", "T", "allow for task", "Approve an exec, and grant its like for this task"},
-		{&k.ForProject, "review.for_project", "P", "allow for project", "Approve an exec, and grant its like for this project"},
+		{&k.ForTask, "review.for_task", "T", "allow for task", "Approve an exec or a host, and grant its like for this task"},
+		{&k.ForProject, "review.for_project", "P", "allow for project", "Approve an exec or a host, and grant its like for this project"},
 		{&k.Limit, "review.limit", "L", "limit its time", "When asked: say how long a grant lasts"},
 	}
 }

@@ -95,6 +95,12 @@ var scenes = map[string]func(d *desk){
 		d.open(p, 100, 30).press("G")
 	},
 	"exec": func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"network": func(d *desk) {
+		p := execOf("GET packages.example.com:443", "GET files.example.com:443")
+		p.Kind, p.Exec, p.Parts, p.Title, p.Rule = store.KindNetwork, nil, nil, "downloads from the project's package registries", "network.default: ask (preset default)"
+		p.Network = &store.Network{Destination: store.Destination{Host: "packages.example.com", Port: 443, Method: "GET", Path: "/lib"}, Query: nasty, Covers: store.ExtentRegistries}
+		d.open(p, 100, 30).press("y")
+	},
 	"hostile-change": func(d *desk) {
 		p := changeOf(d.file(nasty, "", nasty))
 		p.Title, p.Reason, p.Origin.Branch = nasty, nasty+nasty, nasty
