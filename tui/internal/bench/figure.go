@@ -61,8 +61,10 @@ func digits(x float64) string {
 		return fmt.Sprintf("%.1f", x)
 	case x >= 0.1 || x <= 0:
 		return fmt.Sprintf("%.2f", x)
+	case x >= 0.01:
+		return fmt.Sprintf("%.3f", x)
 	}
-	return fmt.Sprintf("%.3f", x)
+	return fmt.Sprintf("%.4f", x)
 }
 
 // table returns Markdown whose columns also line up on a terminal.

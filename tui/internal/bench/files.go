@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
 	"time"
+
+	"agentgate/store"
 )
 
 // measureFiles holds tasks in a large project against the usual ways to copy one.
@@ -23,18 +26,27 @@ func measureFiles(r *rig) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, err := interleave(r.rounds(5), flushed(large.worktree), flushed(large.change), small.change, flushed(large.changeBeside))
+	next, err := interleave(r.rounds(5), flushed(large.worktree), flushed(large.change), flushed(small.change))
 	if err != nil {
 		return nil, err
 	}
+	if _, err := large.changeBeside(); err != nil { // takes the one snapshot that is free
+		return nil, err
+	}
+	beside, err := interleave(r.rounds(3), flushed(large.worktree), flushed(large.changeBeside))
+	if err != nil {
+		return nil, err
+	}
+	_, atRest, err := r.atRest()
 	const worktree = "`git worktree add`"
 	return []figure{
 		relative("50,000 files, 10 changed: `run` to a pending proposal", next[1].median(), worktree, next[0].median(), 0.5),
-		relative("The same, while a task holds the last snapshot", next[3].median(), worktree, next[0].median(), 0.5),
+		relative("The same, while live tasks hold every earlier snapshot", beside[1].median(), worktree, beside[0].median(), 0.5),
 		relative("50,000 files: first snapshot", first[1].median(), "`cp -a`", first[0].median(), 1.5),
 		relative("Ten times the files: `run` to a pending proposal", next[1].median(), "5,000 files", next[2].median(), 10),
 		relative("Ten times the files: first snapshot", first[1].median(), "5,000 files", first[2].median(), 10),
-	}, nil
+		memory("Supervisor at rest after those: memory", atRest, 40*mebibyte),
+	}, err
 }
 
 // flushed keeps a trial from paying for the writes of the one before.
@@ -76,25 +88,24 @@ func (t *tree) firstSnapshot() (time.Duration, error) {
 
 // change approves what it proposed, so the next snapshot has work to do.
 func (t *tree) change() (time.Duration, error) {
-	took, err := t.changeAndApprove()
+	took, id, err := t.propose()
 	if err != nil {
 		return 0, err
 	}
-	return took, t.settle()
+	return took, errors.Join(t.do(t.name, t.program, "approve", id.String()), t.settle())
 }
 
-// changeBeside changes a project that has moved on since a live task began in it.
+// changeBeside leaves a live task on its snapshot, so the next cannot be built in it.
 func (t *tree) changeBeside() (time.Duration, error) {
-	if err := t.do(t.name, t.program, "run", "-d", "--", "sleep", "600"); err != nil {
+	took, id, err := t.propose()
+	if err != nil {
 		return 0, err
 	}
-	if _, err := t.changeAndApprove(); err != nil {
-		return 0, err
-	}
-	return t.change()
+	return took, errors.Join(t.do(t.name, t.program, "run", "-d", "--", "sleep", "600"), t.do(t.name, t.program, "approve", id.String()))
 }
 
-func (t *tree) changeAndApprove() (time.Duration, error) {
+// propose times a task that edits ten files.
+func (t *tree) propose() (time.Duration, store.ProposalID, error) {
 	const changed = 10
 	args := []string{"run", "--", "sed", "-i", "1s/$/./"}
 	for i := range changed {
@@ -102,13 +113,11 @@ func (t *tree) changeAndApprove() (time.Duration, error) {
 	}
 	took, err := t.time(t.name, t.program, args...)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	p, err := t.newest()
-	if err != nil {
-		return 0, err
-	} else if len(p.Files) != changed {
-		return 0, fmt.Errorf("%s has %d files, not %d", p.ID, len(p.Files), changed)
+	if err == nil && len(p.Files) != changed {
+		err = fmt.Errorf("%s has %d files, not %d", p.ID, len(p.Files), changed)
 	}
-	return took, t.do(t.name, t.program, "approve", p.ID.String())
+	return took, p.ID, err
 }

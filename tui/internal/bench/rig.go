@@ -55,8 +55,8 @@ func newRig(ctx context.Context, o options) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	r := &rig{options: o, ctx: ctx, dir: dir}

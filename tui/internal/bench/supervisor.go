@@ -12,15 +12,11 @@ func measureSupervisor(r *rig) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	supervisor, err := r.supervisor()
+	supervisor, atRest, err := r.atRest()
 	if err != nil {
 		return nil, err
 	}
 	shares, err := r.load(supervisor)
-	if err != nil {
-		return nil, err
-	}
-	atRest, err := supervisor.resident()
 	if err != nil {
 		return nil, err
 	}
@@ -37,4 +33,17 @@ func measureSupervisor(r *rig) ([]figure, error) {
 		idle("Supervisor at rest: CPU", shares[0]),
 		memory("Each further running task, in the supervisor", max(loaded-atRest, 0)/int64(further), 5*mebibyte),
 	}, err
+}
+
+// atRest ends the tasks, and weighs the supervisor a few seconds later.
+func (r *rig) atRest() (supervisor process, resident int64, err error) {
+	if err := r.settle(); err != nil {
+		return 0, 0, err
+	}
+	time.Sleep(5 * time.Second)
+	if supervisor, err = r.supervisor(); err != nil {
+		return 0, 0, err
+	}
+	resident, err = supervisor.resident()
+	return supervisor, resident, err
 }

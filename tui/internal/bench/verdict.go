@@ -20,6 +20,7 @@ func measureVerdict(r *rig) ([]figure, error) {
 	s, err := interleave(r.rounds(201),
 		func() (time.Duration, error) { return timed(r.command("", "/bin/true").Run) },
 		denial(func() policy.Ruling { return p.Exec([]string{"git", "-C", "lib", "sub999", "-f", "origin"}) }),
+		denial(func() policy.Ruling { return p.ExecScript("git log | head && env A=1 git sub999 -f") }),
 		denial(func() policy.Ruling { return p.Read("src/server/internal/part999/notes.txt") }),
 	)
 	if err != nil {
@@ -28,7 +29,8 @@ func measureVerdict(r *rig) ([]figure, error) {
 	const against = "starting `/bin/true`"
 	return []figure{
 		relative("A verdict over 1,000 rules: a program", s[1].median(), against, s[0].median(), 0.1),
-		relative("A verdict over 1,000 rules: a path", s[2].median(), against, s[0].median(), 0.1),
+		relative("A verdict over 1,000 rules: a shell string of three commands", s[2].median(), against, s[0].median(), 0.1),
+		relative("A verdict over 1,000 rules: a path", s[3].median(), against, s[0].median(), 0.1),
 	}, nil
 }
 
