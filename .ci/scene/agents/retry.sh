@@ -49,4 +49,4 @@ func TestBusyBank(t *testing.T) {
 	}
 }
 GO
-agentgate propose -m 'Retry when the bank is busy'
+git add . && git commit -q -m 'Retry when the bank is busy'
