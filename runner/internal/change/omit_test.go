@@ -79,7 +79,7 @@ func TestNotices(t *testing.T) {
 		c.Omitted = append(c.Omitted, store.Omission{Path: name, Why: store.OmittedIgnored, Count: 1})
 	}
 	equal(t, "the notices", change.Notices(c), []store.Text{
-		`Not proposed, as a FIFO, socket or device cannot be applied: "a\nb".`,
+		`Not proposed, as a FIFO, socket, device or folder nested too deep cannot be applied: "a\nb".`,
 		"Not proposed, as the policy forbids it (files.write): docs/x.",
 		"Not proposed, as git ignores it: node_modules/ (900 paths), o1, o2, o3, o4, and 2 more.",
 		"go.sum changed: once it is applied, run `go mod download` in the project.",
