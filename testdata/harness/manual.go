@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,13 @@ func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
 	t.Helper()
 	scripts := t.TempDir()
 	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if fenced(string(text), "console") == nil && fenced(string(text), "sh") == nil {
+			continue
+		}
 		name := strings.TrimSuffix(filepath.Base(page), ".md") + ".txtar"
 		archive, err := txtar.ParseFile(filepath.Join(dir, name))
 		if os.IsNotExist(err) {
@@ -116,17 +124,28 @@ func (e example) check(output, code string) error {
 	return nil
 }
 
+// helpOf returns the help of the command that words begin with.
+func (s *script) helpOf(words []string) string {
+	for n := 0; ; n++ {
+		out, err := s.ask(s.Getenv("AGENTGATE_HOME"), slices.Concat(words[:n], []string{"--help"})...)
+		s.Check(err)
+		help := string(out)
+		if n == len(words) || !strings.Contains(help, " [command]\n") {
+			return help
+		}
+		if !strings.Contains(help, "\n  "+words[n]+" ") {
+			s.Fatalf("there is no command %q", strings.Join(words[:n+1], " "))
+		}
+	}
+}
+
 // checkNames fails if a line names a command, flag or make target that there is not.
 func (s *script) checkNames(line string) {
 	for _, call := range regexp.MustCompile(`(?:^|[\s(/])agentgate((?: [a-z]+\b)+)([^#|;&]*)`).FindAllStringSubmatch(line, -1) {
-		help, err := s.ask(s.Getenv("AGENTGATE_HOME"), append(strings.Fields(call[1]), "--help")...)
-		s.Check(err)
-		if first := strings.Fields(call[1])[0]; !strings.Contains(string(help), "agentgate "+first) {
-			s.Fatalf("%s: there is no command %s", line, first)
-		}
+		help := s.helpOf(strings.Fields(call[1]))
 		flags, _, _ := strings.Cut(call[2], " -- ")
 		for _, flag := range regexp.MustCompile(`\s--?[a-zA-Z][a-z-]*`).FindAllString(flags, -1) {
-			if !regexp.MustCompile(flag + `[\s,]`).Match(help) {
+			if !regexp.MustCompile(flag + `[\s,]`).MatchString(help) {
 				s.Fatalf("%s: there is no flag%s", line, flag)
 			}
 		}
