@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -14,9 +15,11 @@ type activity struct {
 
 	idle  time.Duration
 	timer *time.Timer
-	mu    sync.Mutex
-	none  *sync.Cond
-	count int
+	// shrink hands memory back at a lull. The runtime would keep a large snapshot's for minutes.
+	shrink *time.Timer
+	mu     sync.Mutex
+	none   *sync.Cond
+	count  int
 }
 
 func newActivity(idle time.Duration) *activity {
@@ -24,6 +27,7 @@ func newActivity(idle time.Duration) *activity {
 	a.end = sync.OnceFunc(func() { close(a.over) })
 	a.none = sync.NewCond(&a.mu)
 	a.timer = time.AfterFunc(idle, a.end)
+	a.shrink = time.AfterFunc(idle, debug.FreeOSMemory)
 	return a
 }
 
@@ -37,6 +41,7 @@ func (a *activity) spawn(work func()) {
 		work()
 		a.mu.Lock()
 		defer a.mu.Unlock()
+		a.shrink.Reset(2 * time.Second)
 		if a.count--; a.count == 0 {
 			a.timer.Reset(a.idle)
 			a.none.Broadcast()
