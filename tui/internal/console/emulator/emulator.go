@@ -16,13 +16,6 @@ import (
 	"agentgate/store"
 )
 
-// Bounds on what a task can make the emulator hold.
-const (
-	scrollback          = 1000
-	maxColumns, maxRows = 1000, 500
-	maxMode             = 9999
-)
-
 // A Config describes a task's terminal.
 type Config struct {
 	Size store.Size
@@ -62,7 +55,6 @@ func New(config Config) *Screen {
 func (s *Screen) start() {
 	s.config.Size = bounded(s.config.Size)
 	e := vt.NewEmulator(s.config.Size.Columns, s.config.Size.Rows)
-	e.SetScrollbackSize(scrollback)
 	if !s.config.Dark {
 		e.SetDefaultBackgroundColor(color.White)
 		e.SetDefaultForegroundColor(color.Black)
@@ -92,29 +84,6 @@ func (s *Screen) start() {
 			}
 		}
 	}()
-}
-
-// bound keeps a short sequence from costing much: the emulator loops as often as
-// a count says, and remembers every mode that it is told of.
-func bound(e *vt.Emulator) {
-	for _, final := range "bIZX@P" {
-		e.RegisterCsiHandler(int(final), func(params ansi.Params) bool {
-			if n, _, _ := params.Param(0, 1); len(params) > 0 && (n < 0 || n > e.Width()) {
-				params[0] = ansi.Param(e.Width())
-			}
-			return false
-		})
-	}
-	for _, command := range []int{'h', 'l', ansi.Command('?', 0, 'h'), ansi.Command('?', 0, 'l')} {
-		e.RegisterCsiHandler(command, func(params ansi.Params) (dropped bool) {
-			params.ForEach(0, func(_, mode int, _ bool) { dropped = dropped || mode < 0 || mode > maxMode })
-			return dropped
-		})
-	}
-}
-
-func bounded(size store.Size) store.Size {
-	return store.Size{Columns: min(max(size.Columns, 2), maxColumns), Rows: min(max(size.Rows, 1), maxRows)}
 }
 
 func (s *Screen) setMode(mode ansi.Mode, on bool) {

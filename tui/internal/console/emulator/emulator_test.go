@@ -113,6 +113,18 @@ func TestQuestionsAreAnsweredOrDropped(t *testing.T) {
 	}
 }
 
+func TestWhatIsNeverShownIsNotKept(t *testing.T) {
+	s := open(t, Config{})
+	s.Write([]byte("\x1b[?1049h" + strings.Repeat("line\r\n", 50) + "\x1b[3J\x1b[2J\x1bc\x1b[?1049h" + strings.Repeat("line\r\n", 50)))
+	if kept := alternateScreen(s.vt).Scrollback().Len(); kept > 0 || !s.vt.IsAltScreen() {
+		t.Errorf("%d lines of the alternate screen are kept", kept)
+	}
+	s.Write([]byte("\x1b[H\x1b]8;;https://example.com\ax"))
+	if cell := s.vt.CellAt(0, 0); cell.Content != "x" || cell.Link.URL != "" {
+		t.Errorf("the cell is %+v", cell)
+	}
+}
+
 func TestAPanicIsContained(t *testing.T) {
 	s := open(t, Config{})
 	s.use(func(e *vt.Emulator) { e.RegisterCsiHandler('z', func(ansi.Params) bool { panic("fault") }) })
