@@ -80,7 +80,7 @@ func Detect(name, firstLine string) Language {
 	case path.Ext(name) == ".svelte":
 		name = "svelte.html"
 	}
-	if lexer := registry().Match(name); lexer != nil {
+	if lexer := match(name); lexer != nil {
 		return Language{lexer}
 	}
 	command, ok := strings.CutPrefix(firstLine, "#!")
@@ -96,4 +96,23 @@ func Detect(name, firstLine string) Language {
 		}
 	}
 	return Language{}
+}
+
+// match is the registry's Match, over only the lexers that stand a chance. Over all
+// of them it tries some ten thousand patterns.
+func match(name string) chroma.Lexer {
+	possible := func(glob string) bool {
+		literal := strings.TrimLeft(glob, "*")
+		if i := strings.IndexAny(literal, `*?[\`); i >= 0 {
+			literal = literal[:i]
+		}
+		return strings.Contains(name, literal)
+	}
+	var few chroma.LexerRegistry
+	for _, lexer := range registry().Lexers {
+		if c := lexer.Config(); slices.ContainsFunc(c.Filenames, possible) || slices.ContainsFunc(c.AliasFilenames, possible) {
+			few.Lexers = append(few.Lexers, lexer)
+		}
+	}
+	return few.Match(name)
 }

@@ -19,6 +19,14 @@ func pieces(lines []string, spans [][]Span, class Class) []string {
 	return found
 }
 
+func TestMatchAgreesWithChroma(t *testing.T) {
+	for name := range strings.FieldsSeq("a.go a.h a.php5 ls.1 Makefile Makefile.in Dockerfile.dev .bashrc a.c.orig CMakeLists.txt notes") {
+		if got, want := match(name), registry().Match(name); got != want {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
 func TestColour(t *testing.T) {
 	tests := []struct {
 		name, source string
