@@ -96,7 +96,7 @@ func (m *Model) drawSide(p position, r row, s side, c columns, current bool) str
 	}
 	gutter := numberPen.write(numbers) + rule + ground.sign.write(sign)
 	if empty || w.ruler == nil {
-		return gutter + ground.sign.write(strings.Repeat(" ", c.text))
+		return gutter + ground.plain[syntax.Plain].write(strings.Repeat(" ", c.text))
 	}
 
 	if r.kind == unchanged {

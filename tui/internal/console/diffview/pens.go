@@ -70,17 +70,26 @@ func newPens(t *theme.Theme) *pens {
 		ink        lipgloss.Style
 		line, word lipgloss.TerminalColor
 	}{
-		{"-", t.Bad, shade("#3a1e23", "52", "#ffebe9", "224", ""), shade("#742a32", "88", "#ffbfbc", "217", "")},
-		{"+", t.Good, shade("#16301f", "22", "#e2fbe8", "194", ""), shade("#1f5c33", "28", "#a4ecb5", "157", "")},
+		{"-", t.Bad, shade("#3a1e23", "", "#ffebe9", "224", ""), shade("#742a32", "52", "#ffbfbc", "217", "")},
+		{"+", t.Good, shade("#16301f", "235", "#e2fbe8", "194", ""), shade("#1f5c33", "22", "#a4ecb5", "157", "")},
 	} {
 		g := &p.changed[s]
 		g.mark, g.number, g.sign = look.mark, penOf(look.ink), penOf(look.ink.Background(look.line))
+		// Of 256 colours even the darkest red and green are too loud for whole lines,
+		// so they go behind the sign and the changed words. Removed text is red itself.
+		loud := t.Profile == termenv.ANSI256 && t.Dark
+		if loud {
+			g.sign = penOf(look.ink.Background(look.word))
+		}
 		for class, ink := range inks {
 			line, word := t.Plain.Foreground(ink).Background(look.line), t.Plain.Foreground(ink).Background(look.word)
 			if t.Profile >= termenv.ANSI { // too few colours for a tinted line
 				line, word = look.ink, look.ink.Reverse(true)
-			} else if t.Profile == termenv.ANSI256 && t.Dark { // its tints are too bright for the inks
-				word = word.Foreground(lipgloss.Color("231")).Bold(true)
+			} else if loud {
+				word = word.Foreground(lipgloss.Color("231"))
+				if side(s) == before {
+					line = look.ink
+				}
 			}
 			g.plain[class], g.word[class] = penOf(line), penOf(word)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
 
 	"agentgate/store"
@@ -86,6 +87,16 @@ func TestStyles(t *testing.T) {
 	}
 }
 
+func TestOf256ColoursNoDarkLineIsRedOrGreenAllOver(t *testing.T) {
+	for s, loud := range map[side]string{before: "48;5;52", after: "48;5;22"} {
+		g := newPens(theme.New(termenv.ANSI256, true)).changed[s]
+		has := func(p pen) bool { return strings.Contains(string(p), loud) }
+		if slices.ContainsFunc(g.plain[:], has) || !has(g.sign) || !has(g.word[syntax.Plain]) {
+			t.Errorf("lines are %q, the sign %q and words %q", g.plain, g.sign, g.word)
+		}
+	}
+}
+
 func TestChangedWords(t *testing.T) {
 	long := strings.Repeat("x ", mostWords)
 	tests := []struct{ old, now, want string }{
@@ -93,6 +104,7 @@ func TestChangedWords(t *testing.T) {
 		{"is returned when it fails", "is what you get when it fails", "what you get"},
 		{"caf\xe9 one two", "caf\xe8 one two", "\xe8"},
 		{"日本語のテキスト", "日本人のテキスト", "人"},
+		{"\tl.lazyInit()", "\tl.setUp()", "setUp"},
 		{"nothing in common", "with(the.other)", ""},
 		{long + "a" + long, long + "b" + long, "b"},
 	}

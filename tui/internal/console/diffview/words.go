@@ -104,7 +104,7 @@ func compare(old, now string) (words [2][]extent, alike bool) {
 		return encoded
 	}
 	var at [2]int
-	same := 0
+	same, differing := 0, 0
 	lines := [2]string{old, now}
 	for _, d := range diffmatchpatch.New().DiffMainRunes(encode(old), encode(now), false) {
 		size := 0
@@ -116,6 +116,7 @@ func compare(old, now string) (words [2][]extent, alike bool) {
 			at[before], at[after] = at[before]+size, at[after]+size
 			continue
 		}
+		differing += utf8.RuneCountInString(d.Text)
 		s := after
 		if d.Type == diffmatchpatch.DiffDelete {
 			s = before
@@ -126,7 +127,8 @@ func compare(old, now string) (words [2][]extent, alike bool) {
 		}
 		words[s], at[s] = append(words[s], e), e.end
 	}
-	return words, same*5 >= solid(old)+solid(now)
+	// One word for another is a likeness, however short the rest of the line.
+	return words, same*5 >= solid(old)+solid(now) || same > 0 && differing <= 2
 }
 
 func compareEnds(old, now string) (words [2][]extent, alike bool) {
