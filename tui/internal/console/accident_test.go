@@ -34,11 +34,51 @@ func TestAKeyAMomentAfterAnArrivalDecidesAndAnEarlierOneSaysWhyNot(t *testing.T)
 	inWorld(t, func(w *world) {
 		w.scribe.command(w.scribe.task("", piped, "sh"), "ls")
 		w.settle()
-		w.press("n")
-		w.sees("n ignored: p1 had only just appeared")
+		w.resize(80, 24)
+		w.press("y")
+		w.footerHas("y ignored: p1 had only just appeared", "? help")
 		w.pass(guard.Settle)
 		w.press("y")
+		w.footerHas("y ignored, as if held down", "? help")
+		w.decided()
+		w.pass(guard.Rest)
+		w.press("y")
 		w.decided("approving p1")
+	})
+}
+
+func TestAReasonAfterAHastyNApprovesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.three()
+		w.press("j", "n", "enter")
+		w.sees("enter ignored")
+		w.pass(guard.Settle)
+		w.typeSlowly("why not yet")
+		w.sees("Deny p2", "why not yet")
+		w.decided()
+		w.press("enter")
+		w.decided("denying p2")
+	})
+}
+
+func TestAReasonForACancelledProposalDoesNotApproveTheNext(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.three()
+		w.scribe.decide(1, store.Decision{State: store.Cancelled})
+		w.pass(time.Second)
+		w.typeSlowly("no, and I say why")
+		w.decided()
+	})
+}
+
+func TestAPreviewWithNoRoomForTheChangeTakesASecondKey(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scribe.change(w.scribe.task("", piped, "sh"), "a.txt", "a\n")
+		w.resize(40, 10)
+		w.pass(time.Second)
+		w.press("y")
+		w.sees("no room for")
+		w.decided()
 	})
 }
 
@@ -63,7 +103,7 @@ func TestAKeyOnItsWayFindsTheCancelledProposalAndNotTheNext(t *testing.T) {
 		w.sees("p1 is no longer pending", "cancelled")
 		w.decided()
 
-		w.pass(viewer.Linger)
+		w.pass(2 * viewer.Linger)
 		w.lacks("echo first")
 		w.press("y")
 		w.decided("approving p2")

@@ -140,6 +140,15 @@ func (g *rig) sees(texts ...string) {
 	}
 }
 
+func (g *rig) footerHas(texts ...string) {
+	g.t.Helper()
+	for _, text := range texts {
+		if footer := ansi.Strip(g.rows[len(g.rows)-1]); !strings.Contains(footer, text) {
+			g.t.Fatalf("%q is not in the footer %q", text, footer)
+		}
+	}
+}
+
 func (g *rig) lacks(text string) {
 	g.t.Helper()
 	if strings.Contains(g.text(), text) {

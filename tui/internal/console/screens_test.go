@@ -50,6 +50,34 @@ func TestTheInboxCanBeginOnALaterProposal(t *testing.T) {
 	})
 }
 
+func TestAGrantIsGivenFromTheInbox(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scribe.propose(w.scribe.task("", piped, "sh"), true, "exec.default: ask", store.Request{
+			Kind: store.KindExec, Title: "make", Grants: []store.Text{"make *"}, Exec: &store.Exec{Program: "/bin/make", Args: store.Words{"make"}},
+		})
+		w.resize(80, 24)
+		w.pass(time.Second)
+		w.footerHas("T allow for task")
+		w.press("P")
+		w.sees("in this project", "make *")
+		w.pass(time.Second)
+		w.press("y")
+		w.decided("approving p1")
+	})
+}
+
+func TestTheStatusRowOffersWhatBlocksATaskFirst(t *testing.T) {
+	inWorld(t, func(w *world) {
+		other := w.scribe.task("", piped, "sh")
+		w.scribe.change(other, "a.txt", "a\n")
+		w.scribe.command(other, "ls")
+		w.scribe.task("", terminal, "sh")
+		w.settle()
+		w.press("2", "a")
+		w.footerHas("p2 waits (+1)")
+	})
+}
+
 func TestFilterAndSearch(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.busy()

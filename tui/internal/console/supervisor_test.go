@@ -80,7 +80,7 @@ func TestTwoConsolesOnARealSupervisor(t *testing.T) {
 		now = now.Add(gap * time.Millisecond)
 		one.press("y")
 	}
-	one.until("it may be held down")
+	one.until("as if held down")
 	one.decided("approving p1")
 	files(1)
 	two.until("2 pending")

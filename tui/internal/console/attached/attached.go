@@ -192,9 +192,9 @@ func (m *Model) Keys() []key.Binding {
 	case m.mode == prefixed:
 		return []key.Binding{k.Attached.Detach, k.Attached.Propose, k.Attached.Scroll, keys.Fixed("esc", "back")}
 	case m.mode == scrolling:
-		return []key.Binding{k.Back, k.Up, k.Down}
+		return []key.Binding{k.Back, k.Scroll()}
 	case !m.interactive():
-		return []key.Binding{keys.As(k.Back, "detach"), k.Attached.Prefix, keys.As(k.Up, "scroll")}
+		return []key.Binding{keys.As(k.Back, "detach"), k.Attached.Prefix, k.Scroll()}
 	case m.over:
 		return []key.Binding{keys.Fixed("esc", "leave"), k.Attached.Prefix}
 	}

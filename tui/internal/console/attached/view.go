@@ -3,6 +3,7 @@ package attached
 import (
 	"fmt"
 	"image"
+	"slices"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/emulator"
@@ -61,7 +62,7 @@ func (m *Model) Status() (left, right string) {
 		if more := len(m.s.Board.Pending()) - 1; more > 0 && roomy {
 			text += fmt.Sprintf(" (+%d)", more)
 		}
-		if k := m.s.Keys.Attached; roomy {
+		if k := m.s.Keys.Attached; roomy && m.mode != prefixed {
 			text += fmt.Sprintf(": %s %s", keys.Name(k.Prefix), keys.Name(k.Review))
 		}
 		right = t.Alert.Render(" " + text + " ")
@@ -74,7 +75,7 @@ func (m *Model) Status() (left, right string) {
 }
 
 // waiting returns the proposal to offer: one that blocks this task, else one of
-// its others, else the oldest of any task's.
+// its others, else the oldest that blocks any task, else the oldest.
 func (m *Model) waiting() *store.Proposal {
 	for _, ids := range [][]store.ProposalID{m.task.WaitsFor, m.task.Pending} {
 		for _, id := range ids {
@@ -84,7 +85,7 @@ func (m *Model) waiting() *store.Proposal {
 		}
 	}
 	if all := m.s.Board.Pending(); len(all) > 0 {
-		return all[0]
+		return all[max(0, slices.IndexFunc(all, func(p *store.Proposal) bool { return p.Blocking }))]
 	}
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/console/theme"
 	"agentgate/tui/internal/safe"
-	"agentgate/tui/internal/words"
 )
 
 // View implements [screen.Screen].
@@ -28,10 +27,7 @@ func (m *Model) View() []string {
 		detail = m.detail(g)
 	}
 	rows := m.layout.Join(m.list.View(m.question == nil), detail)
-	if m.question != nil {
-		return m.question.Over(rows, m.layout.Whole.Width)
-	}
-	return rows
+	return m.question.Over(rows, m.layout.Whole.Width)
 }
 
 func (m *Model) row(g runner.Grant, width, _ int) []string {
@@ -42,7 +38,7 @@ func (m *Model) row(g runner.Grant, width, _ int) []string {
 	}
 	left := "no expiry"
 	if remains := g.Expires.Sub(m.s.Now()); remains > 0 {
-		left = words.Age(max(remains, time.Minute)) + " left"
+		left = screen.Span(max(remains.Round(time.Minute), time.Minute)) + " left"
 	} else if !g.Expires.IsZero() {
 		left = "expired"
 	}

@@ -92,11 +92,11 @@ func (g *Guard) Check(s Subject) error {
 	case g.pasted:
 		return errors.New("pasted text decides nothing")
 	case g.held:
-		return fmt.Errorf("%s ignored: it may be held down; wait a second and press it again", g.key)
+		return fmt.Errorf("%s ignored, as if held down: pause, then press it again", g.key)
 	case !drawn:
 		return fmt.Errorf("%s ignored: %s was not on screen yet", g.key, what)
 	case g.pressed.Sub(since) < Settle:
-		return fmt.Errorf("%s ignored: %s had only just appeared; look, then press it again", g.key, what)
+		return fmt.Errorf("%s ignored: %s had only just appeared; look first", g.key, what)
 	}
 	return nil
 }

@@ -103,7 +103,7 @@ func (m *Model) View() []string {
 }
 
 // Keys implements [screen.Screen].
-func (m *Model) Keys() []key.Binding { return []key.Binding{m.s.Keys.Back, m.s.Keys.Down, m.s.Keys.Up} }
+func (m *Model) Keys() []key.Binding { return []key.Binding{m.s.Keys.Back, m.s.Keys.Scroll()} }
 
 // Typing keeps q for closing the help, where one expects it to.
 func (m *Model) Typing() bool { return true }

@@ -79,7 +79,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 		}
 		m.front, m.fresh, m.layout = true, false, screen.Split(msg)
 		m.list.Size = m.layout.List
-		m.open(m.viewer.Focused())
+		m.viewer.Open(m.layout, m.viewer.Focused())
 	case screen.Hidden:
 		m.front = false
 	case board.Changed:
@@ -101,7 +101,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 		m.removed[msg.task.ID] = msg.task
 	case review.Closed:
 		if m.front {
-			m.open(false)
+			m.viewer.Open(m.layout, false)
 		}
 	}
 	return tea.Batch(cmd, m.load(), m.viewer.Update(msg), m.preview())
@@ -155,7 +155,7 @@ func (m *Model) key(k tea.KeyMsg) (cmd tea.Cmd) {
 	case m.viewer.Scrolls(k):
 		return m.viewer.Update(k)
 	case key.Matches(k, bound.Open, bound.Pane):
-		m.open(true)
+		m.viewer.Open(m.layout, true)
 	case key.Matches(k, bound.History.Replay):
 		return m.s.Go(screen.Replay{Task: p.Task, Proposal: p.ID})
 	case key.Matches(k, bound.History.Undo) && !undoable(p):
@@ -183,18 +183,10 @@ func (m *Model) askUndo(p *store.Proposal) *screen.Question {
 	}
 }
 
-func (m *Model) open(full bool) {
-	if full {
-		m.viewer.Place(m.layout.Whole, true)
-	} else {
-		m.viewer.Place(m.layout.Detail, false)
-	}
-}
-
 func (m *Model) preview() tea.Cmd {
 	p, selected := m.list.Selected()
 	if !selected {
-		m.open(false)
+		m.viewer.Open(m.layout, false)
 		return m.viewer.Show(nil, store.Task{})
 	}
 	if !m.front {

@@ -25,10 +25,7 @@ func (m *Model) View() []string {
 	default:
 		rows = m.layout.Join(m.list.View(m.question == nil), m.viewer.View())
 	}
-	if m.question != nil {
-		return m.question.Over(rows, m.layout.Whole.Width)
-	}
-	return rows
+	return m.question.Over(rows, m.layout.Whole.Width)
 }
 
 func (m *Model) row(p *store.Proposal, width, _ int) []string {

@@ -12,6 +12,7 @@ import (
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/board"
+	"agentgate/tui/internal/console/guard"
 	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/list"
 	"agentgate/tui/internal/console/notice"
@@ -29,6 +30,8 @@ type Model struct {
 	viewer *viewer.Viewer
 	// gone is the selected proposal, if it is no longer pending.
 	gone *store.Proposal
+	// keyed is when the last key came. Keys that were meant for gone keep it in place.
+	keyed time.Time
 	// awaited is selected when it arrives, unless a key is pressed first.
 	awaited store.ProposalID
 }
@@ -55,25 +58,26 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
-		m.awaited, cmd = 0, m.key(msg)
+		m.awaited, m.keyed = 0, m.s.Now()
+		cmd = m.key(msg)
 		return tea.Batch(cmd, m.preview())
 	case screen.Shown:
 		m.front, m.layout = true, screen.Split(msg)
 		m.list.Size = m.layout.List
-		m.open(m.viewer.Focused())
+		m.viewer.Open(m.layout, m.viewer.Focused())
 	case screen.Hidden:
 		m.front = false
 	case board.Changed:
 		cmd = m.follow(msg)
 	case lingered:
-		if msg.gone == m.gone && m.viewer.Typing() {
+		if msg.gone == m.gone && (m.viewer.Typing() || m.s.Now().Sub(m.keyed) < guard.Rest) {
 			cmd = m.wait()
 		} else if msg.gone == m.gone && !m.viewer.Focused() {
 			m.letGo()
 		}
 	case review.Decided:
 		if p := m.viewer.Proposal(); p != nil && p.ID == msg.Proposal.ID {
-			m.open(false)
+			m.viewer.Open(m.layout, false)
 			m.letGo()
 		}
 	case review.Replaced:
@@ -83,7 +87,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 		}
 	case review.Closed:
 		if m.front {
-			m.open(false)
+			m.viewer.Open(m.layout, false)
 			m.letGo()
 		}
 	}
@@ -98,14 +102,14 @@ func (m *Model) key(k tea.KeyMsg) tea.Cmd {
 		return m.viewer.Update(k)
 	case m.list.Typing() || !selected:
 		m.list.Key(k)
-	case key.Matches(k, bound.Approve, bound.Deny) && p.State != store.Pending:
-		return notice.Say(notice.Warning, k.String()+" ignored: "+p.ID.String()+" is no longer pending")
-	case key.Matches(k, bound.Approve, bound.Deny) || m.viewer.Scrolls(k):
-		return m.viewer.Update(k)
 	case key.Matches(k, bound.Open, bound.Pane):
-		m.open(true)
+		m.viewer.Open(m.layout, true)
 	case key.Matches(k, bound.Inbox.Task):
 		return m.s.Go(screen.GoToTask{Task: p.Task})
+	case m.viewer.Decides(k) && p.State != store.Pending:
+		return notice.Say(notice.Warning, k.String()+" ignored: "+p.ID.String()+" is no longer pending")
+	case m.viewer.Decides(k) || key.Matches(k, bound.Approve) || m.viewer.Scrolls(k):
+		return m.viewer.Update(k)
 	default:
 		m.list.Key(k)
 	}
@@ -113,15 +117,6 @@ func (m *Model) key(k tea.KeyMsg) tea.Cmd {
 		m.letGo()
 	}
 	return nil
-}
-
-// open turns the preview into the full review, or back.
-func (m *Model) open(full bool) {
-	if full {
-		m.viewer.Place(m.layout.Whole, true)
-	} else {
-		m.viewer.Place(m.layout.Detail, false)
-	}
 }
 
 // follow takes in the board's news, and holds the selected proposal in place.
@@ -137,7 +132,7 @@ func (m *Model) follow(changed board.Changed) (cmd tea.Cmd) {
 		return m.wait()
 	}
 	if m.gone == nil { // it was decided while there was no connection
-		m.open(false)
+		m.viewer.Open(m.layout, false)
 	}
 	return nil
 }
@@ -172,7 +167,7 @@ func (m *Model) fill() {
 func (m *Model) preview() tea.Cmd {
 	p, selected := m.list.Selected()
 	if !selected {
-		m.open(false)
+		m.viewer.Open(m.layout, false)
 		return m.viewer.Show(nil, store.Task{})
 	}
 	if !m.front && m.viewer.Proposal() == nil {
@@ -187,6 +182,7 @@ func (m *Model) Typing() bool { return m.list.Typing() || m.viewer.Typing() }
 // Keys implements [screen.Screen].
 func (m *Model) Keys() []key.Binding {
 	k := m.s.Keys
+	decide := []key.Binding{k.Approve, k.Deny, keys.As(k.Open, "review")}
 	switch p, selected := m.list.Selected(); {
 	case m.viewer.Focused() || m.viewer.Typing():
 		return m.viewer.Keys()
@@ -194,8 +190,12 @@ func (m *Model) Keys() []key.Binding {
 		return m.list.Footer(k.ToTasks, k.ToHistory)
 	case p.State != store.Pending:
 		return m.list.Footer(keys.As(k.Open, "review"), k.Inbox.Task)
+	case len(p.Grants) > 0: // a grant ends the asking, so its keys must not be the ones cut off
+		return m.list.Footer(slices.Concat(decide, m.viewer.Keys(), []key.Binding{k.Inbox.Task})...)
+	case m.list.Typing():
+		return m.list.Footer()
 	}
-	return m.list.Footer(k.Approve, k.Deny, keys.As(k.Open, "review"), k.Inbox.Task)
+	return append(m.list.Footer(append(decide, k.Inbox.Task)...), m.viewer.Keys()...)
 }
 
 // View implements [screen.Screen].

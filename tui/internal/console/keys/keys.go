@@ -139,6 +139,15 @@ func As(b key.Binding, short string) key.Binding {
 	return b
 }
 
+// Both returns one entry of the footer for two keys.
+func Both(a, b key.Binding, short string) key.Binding {
+	a.SetHelp(Name(a)+"/"+Name(b), short)
+	return a
+}
+
+// Scroll returns the footer's entry for the keys that scroll.
+func (m *Map) Scroll() key.Binding { return Both(m.Down, m.Up, "scroll") }
+
 // Fixed returns a footer entry for a key of a text box, which is not remapped.
 func Fixed(name, short string) key.Binding {
 	return key.NewBinding(key.WithKeys(name), key.WithHelp(name, short))

@@ -126,6 +126,7 @@ func (m *Model) Typing() bool { return m.list.Typing() || m.viewer.Typing() }
 func (m *Model) Keys() []key.Binding {
 	k, own := m.s.Keys, m.s.Keys.Replay
 	st, selected := m.list.Selected()
+	scrub := keys.Both(own.Backward, own.Forward, "scrub")
 	switch {
 	case !selected:
 		return m.list.Footer()
@@ -134,13 +135,13 @@ func (m *Model) Keys() []key.Binding {
 	case m.open && m.proposal() != nil:
 		return m.viewer.Keys()
 	case m.open:
-		return []key.Binding{k.Back, own.Play, keys.As(k.Up, "scroll"), own.Forward, own.Backward}
+		return []key.Binding{k.Back, own.Play, k.Scroll(), scrub}
 	}
-	now := []key.Binding{own.Play, keys.As(k.Down, "step"), own.Next, keys.As(own.Forward, "scrub"), k.Open}
+	now := []key.Binding{own.Play, keys.Both(k.Down, k.Up, "step"), scrub, keys.Both(own.Next, own.Previous, "decision")}
 	if st.proposal != nil && m.terminal {
 		now = append(now, keys.As(k.Pane, "proposal"))
 	} else if st.proposal != nil {
 		now = append(now, keys.As(k.Pane, "terminal"))
 	}
-	return m.list.Footer(now...)
+	return m.list.Footer(append(now, k.Open)...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/emulator"
+	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/screen"
 	"agentgate/tui/internal/console/theme"
 	"agentgate/tui/internal/words"
@@ -62,8 +63,12 @@ func (m *Model) row(st *step, width, _ int) []string {
 		text = t.Dim.Render(text)
 	}
 	row := t.Dim.Render(m.clock(st.time, time.TimeOnly)) + " "
-	if m.task == 0 && st.task != nil {
-		row += t.Accent.Render(st.task.ID.String()) + " "
+	if m.task == 0 {
+		id := ""
+		if st.task != nil {
+			id = st.task.ID.String()
+		}
+		row += t.Accent.Render(fmt.Sprintf("%-3s", id)) + " "
 	}
 	return []string{theme.Cut(row+mark+" "+text, width)}
 }
@@ -74,7 +79,7 @@ func (m *Model) detailSizes() (record, subject screen.Rect) {
 		return screen.Rect{}, m.layout.Whole
 	}
 	subject = m.layout.Detail
-	if record.Width = subject.Width; subject.Height >= 12 {
+	if record.Width = subject.Width; subject.Height >= 20 || subject.Height >= 12 && m.proposal() == nil {
 		record.Height = 4
 	}
 	subject.Height -= record.Height
@@ -98,7 +103,9 @@ func (m *Model) detail(st *step) []string {
 func (m *Model) output(st *step, size screen.Rect) []string {
 	t := m.s.Theme
 	if st.task == nil {
-		return m.s.Empty(size, "", "", "This record belongs to no task.")
+		own := m.s.Keys.Replay
+		return m.s.Empty(size, "", "This record belongs to no task",
+			fmt.Sprintf("Press %s to play, or %s to go to the next proposal.", keys.Name(own.Play), keys.Name(own.Next)))
 	}
 	_, state, _ := m.s.TaskState(*st.task)
 	rows, note := []string{t.Dim.Render(" No output so far")}, ""

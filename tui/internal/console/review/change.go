@@ -22,6 +22,8 @@ const (
 	stackedHeight = 28
 	// previewTree is the width from which a preview has room for the files.
 	previewTree = 120
+	// glimpse is the least height in which a preview shows a line of the diff.
+	glimpse = 8
 )
 
 // A change is the body of a proposal to write files: a tree of them, beside

@@ -101,6 +101,17 @@ func TestTree(t *testing.T) {
 	same(t, d.press("j enter space y").approved().Selection, store.Selection{{Path: "a/f"}})
 }
 
+func TestSideBySideIsOfferedEarlyInTheFooter(t *testing.T) {
+	d := newDesk(t)
+	width := 0
+	for _, b := range d.open(d.twoFiles(), splitOffered, 30).m.Keys() {
+		if width += len(b.Help().Key + " " + b.Help().Desc + "  "); b.Help().Key == "s" && width < splitOffered-20 {
+			return
+		}
+	}
+	t.Error("the footer has no room for it")
+}
+
 func TestResizingKeepsPlaceAndSelection(t *testing.T) {
 	d := newDesk(t)
 	wide := strings.ReplaceAll(numbered(200), "line", strings.Repeat("word ", 20))

@@ -62,19 +62,9 @@ func (c *change) pressInPane(k tea.KeyMsg) (tea.Cmd, bool) {
 func (c *change) pressInTree(k tea.KeyMsg) (tea.Cmd, bool) {
 	m, t := c.m.keys, c.tree
 	n := t.current()
-	switch {
-	case key.Matches(k, m.Down):
-		t.move(1)
-	case key.Matches(k, m.Up):
-		t.move(-1)
-	case key.Matches(k, m.PageDown):
-		t.move(max(1, c.treePane.Height-3))
-	case key.Matches(k, m.PageUp):
-		t.move(-max(1, c.treePane.Height-3))
-	case key.Matches(k, m.Top):
-		t.move(-t.rows())
-	case key.Matches(k, m.Bottom):
-		t.move(t.rows())
+	switch step := m.Step(k, max(1, c.treePane.Height-3), t.rows()); {
+	case step != 0:
+		t.move(step)
 	case key.Matches(k, m.Review.Left):
 		t.fold(true)
 	case key.Matches(k, m.Review.Right):
@@ -245,18 +235,18 @@ func (c *change) keys() (urgent, others []key.Binding) {
 	add(&urgent, deciding && len(c.toTake()) > 0, r.Take)
 	add(&urgent, deciding && (inDiff || c.onTree), r.Select)
 	add(&urgent, c.diff.Query() != "", r.NextMatch)
-	add(&urgent, inDiff && c.cutLines && !c.onTree, both(r.Left, r.Right, "scroll"))
-	add(&urgent, inDiff, both(r.NextHunk, r.PreviousHunk, "hunk"))
+	add(&urgent, inDiff && c.cutLines && !c.onTree, keys.Both(r.Left, r.Right, "scroll"))
+	add(&urgent, inDiff, keys.Both(r.NextHunk, r.PreviousHunk, "hunk"))
 	add(&urgent, c.onSummary && !c.onTree, c.summary.keys(m)...)
 	add(&urgent, c.onTree, keys.As(m.Pane, "diff"))
 	add(&urgent, !c.onTree, keys.As(m.Pane, "files"))
 	add(&urgent, deciding, r.Comment)
 	add(&urgent, inDiff, r.Summary)
+	add(&urgent, inDiff && c.width >= splitOffered && !c.isSplit(), r.Split)
+	add(&urgent, inDiff && c.isSplit(), keys.As(r.Split, "unified"))
 	add(&others, deciding && len(c.outlook.Checks) > 0, r.Check)
 	add(&others, files, m.Search, r.More)
 	add(&others, files && deciding, r.Viewed)
-	add(&others, inDiff && c.width >= splitOffered && !c.isSplit(), r.Split)
-	add(&others, inDiff && c.isSplit(), keys.As(r.Split, "unified"))
 	add(&others, true, r.Pager)
 	add(&others, inDiff, r.Editor)
 	return urgent, others

@@ -29,26 +29,43 @@ func describeCommand(m *Model, args []string) []paragraph {
 	facts := words.Command(p, m.task)
 
 	// The command comes with its scripts, whose lines are numbered.
-	spelt := []paragraph{{label: facts[0].Label, text: facts[0].Text, style: &t.Strong, literal: literal}}
+	spelt := []paragraph{{label: facts[0].Label, text: facts[0].Text, style: &t.Strong, literal: literal, obvious: true}}
 	for facts = facts[1:]; len(facts) > 0 && isScriptLine(facts[0]); facts = facts[1:] {
 		spelt = append(spelt, paragraph{label: facts[0].Label, text: facts[0].Text, literal: literal})
 	}
-	var parts, about, arguments []paragraph
-	for _, part := range p.Parts {
-		if parts = append(parts, paragraph{mark: "·", text: words.Part(part), literal: !hasEscapes(string(part.Text))}); part.Decided {
-			decided := &parts[len(parts)-1]
-			decided.mark, decided.style = "▸", &t.Key
-		}
-	}
+	var about, arguments []paragraph
 	for _, fact := range facts {
 		about = append(about, paragraph{label: fact.Label, text: fact.Text})
 	}
 	about = append(about, paragraph{label: "Rule", text: line(p.Rule)})
-	for i, arg := range args[min(1, len(args)):] {
-		arguments = append(arguments, paragraph{mark: fmt.Sprint(i + 1), text: safe.Command([]string{arg}), literal: !hasEscapes(arg)})
+	parts := describeParts(m, args)
+	// Without quotes, the spaces already tell the arguments apart.
+	if len(parts) == 0 && safe.Command(args) != strings.Join(args, " ") {
+		for i, arg := range args[min(1, len(args)):] {
+			arguments = append(arguments, paragraph{mark: fmt.Sprint(i + 1), text: safe.Command([]string{arg}), literal: !hasEscapes(arg)})
+		}
 	}
 	return sections(spelt, labelled("Risks", m.risks(p.Risks)), labelled("Parts", parts), about,
 		labelled("Grant offered", grantRules(m)), labelled("Arguments", arguments))
+}
+
+// describeParts gives policy's verdict on each part, unless the only one is the command.
+func describeParts(m *Model, args store.Words) (parts []paragraph) {
+	all := m.proposal.Parts
+	if len(all) == 1 && string(all[0].Text) == args.String() {
+		return nil
+	}
+	for _, part := range all {
+		p := paragraph{mark: "·", literal: !hasEscapes(string(part.Text))}
+		if part.Decided {
+			p.mark, p.style = "▸", &m.theme.Key
+		} else if part.Verdict == store.Allow {
+			part.Rule = "" // it did not bring the command here
+		}
+		p.text = words.Part(part)
+		parts = append(parts, p)
+	}
+	return parts
 }
 
 func isScriptLine(f words.Fact) bool { return f.Label == "" || strings.HasPrefix(f.Label, "Argument") }

@@ -62,16 +62,24 @@ func (m *Model) approve(a runner.Approval, told []paragraph, others ...choice) t
 	return nil
 }
 
+// askReason opens its box even at a key that came too soon to decide. The reason is
+// on its way, and outside a box its first y would approve. The box then has to be
+// seen before Enter denies.
 func (m *Model) askReason() tea.Cmd {
+	if cmd := m.hindrance(); cmd != nil {
+		return cmd
+	}
+	hasty := m.guard.Check(guard.Of(m.proposal)) != nil
 	title := "Deny " + m.proposal.ID.String()
 	if n := len(m.body.comments()); n > 0 {
 		title += ", with " + words.Count(n, "comment")
 	}
-	m.askText(title, "deny", "Why? The task is told.", string(m.reason), func(reason string) tea.Cmd {
+	box := m.askText(title, "deny", "Why? The task is told.", string(m.reason), func(reason string) tea.Cmd {
 		m.reason = store.Text(reason)
 		client, denial := m.client, runner.Denial{Proposal: m.proposal.ID, Reason: m.reason, Comments: m.body.comments()}
 		return m.decide("denying", func(ctx context.Context) (store.Proposal, error) { return client.Deny(ctx, denial) })
 	})
+	box.guarded = hasty
 	return nil
 }
 

@@ -221,6 +221,17 @@ func TestTheEndOfACommandMustHaveBeenOnScreen(t *testing.T) {
 	newDesk(t).open(padded, 80, 20).shows("201│ rm -r ~")
 }
 
+func TestACommandIsNotRepeated(t *testing.T) {
+	page := func(part store.Text, args ...string) *desk {
+		p := commandOf(args...)
+		p.Parts = []store.Part{{Text: part, Verdict: store.Ask, Decided: true}}
+		return newDesk(t).open(p, 100, 30).shows("Rule")
+	}
+	page("git push", "git", "push").lacks("Parts").lacks("Arguments")
+	page("rm 'a b'", "rm", "a b").lacks("Parts").shows("1 'a b'")
+	page("rm x", "sh", "-c", "rm x").shows("▸ ask: rm x").lacks("Arguments")
+}
+
 func TestWithhold(t *testing.T) {
 	d := newDesk(t).open(commandOf("cat", "key"), 100, 30).press("W").undecided().shows("none of its output")
 	same(t, d.press("y").approved().Withhold, true)
@@ -242,7 +253,7 @@ func TestAGrantShowsItsRuleFirst(t *testing.T) {
 	same(t, open().press("y").approved().Scope, "")
 	same(t, open().press("T").undecided().shows("in this task", "· terraform apply *").press("y").approved().Scope, store.ScopeTask)
 
-	a := open().press("P L").typeIn("8h").press("enter").undecided().shows("for 8h").press("y").approved()
+	a := open().press("P L").typeIn("8h").press("enter").undecided().shows("for 8h:").press("y").approved()
 	same(t, []any{a.Scope, a.For}, []any{store.ScopeProject, 8 * time.Hour})
 
 	if d := open().press("P L").typeIn("soon").press("enter").undecided(); !strings.Contains(d.said, "not a time") {

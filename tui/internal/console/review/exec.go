@@ -9,6 +9,7 @@ import (
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/notice"
+	"agentgate/tui/internal/console/screen"
 )
 
 // A launch is the body of an exec: a request to start a program inside the
@@ -43,7 +44,7 @@ func (l launch) grant(scope store.Scope, lasts time.Duration) tea.Cmd {
 	m := l.m
 	until := "until you revoke the grant"
 	if lasts > 0 {
-		until = "for " + lasts.String()
+		until = "for " + screen.Span(lasts)
 	}
 	limit := choice{m.keys.Review.Limit, func() tea.Cmd {
 		m.askText("How long does the grant last?", "go on", "Such as 30m or 8h", "", func(text string) tea.Cmd {
@@ -55,6 +56,6 @@ func (l launch) grant(scope store.Scope, lasts time.Duration) tea.Cmd {
 		})
 		return nil
 	}}
-	told := plain(fmt.Sprintf("It runs, and in this %s so does whatever matches, without asking, %s:", scope, until))
+	told := plain(fmt.Sprintf("It runs. Whatever matches these rules will run in this %s without asking, %s:", scope, until))
 	return m.approve(runner.Approval{Scope: scope, For: lasts}, append(told, grantRules(m)...), limit)
 }

@@ -84,6 +84,9 @@ func (c *change) doubts() []paragraph {
 	if c.emptied {
 		doubts = append(doubts, m.warning("Nothing is selected, so this approves the whole change."))
 	}
+	if !m.focused && m.height < glimpse {
+		doubts = append(doubts, m.warning("This preview has no room for the change."))
+	}
 	denied := map[store.Text]bool{}
 	for _, f := range c.diff.Files() {
 		switch {

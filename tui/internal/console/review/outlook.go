@@ -9,6 +9,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/store"
+	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/notice"
 	"agentgate/tui/internal/safe"
 	"agentgate/tui/internal/words"
@@ -181,7 +182,7 @@ func (c *change) foretell(most int) (obstacles, rest []paragraph) {
 		obstacles = append(obstacles, m.failure(sentence(text)))
 	}
 	for _, text := range words.Outlook(runner.Outlook{Moved: o.Moved}) {
-		obstacles = append(obstacles, hinted(m.warning(sentence(text)), both(m.keys.Approve, r.Branch, "choose where")))
+		obstacles = append(obstacles, hinted(m.warning(sentence(text)), keys.Both(m.keys.Approve, r.Branch, "choose where")))
 	}
 	for _, text := range words.Outlook(runner.Outlook{Conflicts: o.Conflicts[:min(most, len(o.Conflicts))]}) {
 		obstacles = append(obstacles, hinted(m.failure(sentence(text)), r.Refresh))

@@ -62,6 +62,8 @@ func (p *page) wrap() {
 		case label == "":
 		case p.width >= labelsBeside:
 			indent = labelWidth
+		case para.obvious:
+			label = ""
 		default:
 			p.lines, label = append(p.lines, pageLine{paragraph: i, label: label}), ""
 		}
@@ -87,21 +89,14 @@ func (p *page) restore() {
 
 // press scrolls, and reports whether k is a key that does.
 func (p *page) press(m *keys.Map, k tea.KeyMsg) bool {
-	var by int
+	leaf := max(1, p.rows()-1)
+	by := m.Step(k, leaf, max(1, len(p.lines)))
 	switch {
-	case key.Matches(k, m.Down):
-		by = 1
-	case key.Matches(k, m.Up):
-		by = -1
-	case key.Matches(k, m.PageDown, m.Review.NextHunk):
-		by = max(1, p.rows()-1)
-	case key.Matches(k, m.PageUp, m.Review.PreviousHunk):
-		by = -max(1, p.rows()-1)
-	case key.Matches(k, m.Bottom):
-		by = len(p.lines)
-	case key.Matches(k, m.Top):
-		by = -len(p.lines)
-	default:
+	case key.Matches(k, m.Review.NextHunk):
+		by = leaf
+	case key.Matches(k, m.Review.PreviousHunk):
+		by = -leaf
+	case by == 0:
 		return false
 	}
 	if p.top = p.clamp(p.top + by); len(p.lines) > 0 {
@@ -114,7 +109,7 @@ func (p *page) keys(m *keys.Map) []key.Binding {
 	if len(p.lines) <= p.rows() {
 		return nil
 	}
-	return []key.Binding{both(m.Down, m.Up, "scroll")}
+	return []key.Binding{m.Scroll()}
 }
 
 // showsFirst reports whether the end of the first paragraph is in sight.
@@ -146,10 +141,4 @@ func (p *page) more() string {
 
 func (p *page) frame(t *theme.Theme, title string, focused bool) []string {
 	return t.Frame(theme.Pane{Title: title, Note: p.more(), Focused: focused, Width: p.width, Height: p.height}, p.view(t))
-}
-
-// both returns one entry of the footer for two keys.
-func both(a, b key.Binding, short string) key.Binding {
-	a.SetHelp(keys.Name(a)+"/"+keys.Name(b), short)
-	return a
 }

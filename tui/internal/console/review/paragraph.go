@@ -22,6 +22,8 @@ type paragraph struct {
 	style *lipgloss.Style
 	// literal is set when a backslash in the text is known to be only that.
 	literal bool
+	// obvious is set when the label is not worth a line of its own.
+	obvious bool
 	// hint is the key that deals with a status.
 	hint key.Binding
 }

@@ -32,17 +32,21 @@ type textBox struct {
 	input         textinput.Model
 	submit        func(text string) tea.Cmd
 	width, height int
+	// guarded is set if Enter counts only once the box could be seen.
+	guarded bool
 }
 
 // longestText bounds what a box takes, a paste included.
 const longestText = 10_000
 
-func (m *Model) askText(title, verb, placeholder, text string, submit func(string) tea.Cmd) {
+func (m *Model) askText(title, verb, placeholder, text string, submit func(string) tea.Cmd) *textBox {
 	input := screen.TextBox(m.theme)
 	input.Placeholder, input.CharLimit = placeholder, longestText
 	input.SetValue(text)
 	input.Focus()
-	m.prompt = &textBox{m: m, title: title, verb: verb, input: input, submit: submit}
+	box := &textBox{m: m, title: title, verb: verb, input: input, submit: submit}
+	m.prompt = box
+	return box
 }
 
 func (b *textBox) press(k tea.KeyMsg) (cmd tea.Cmd) {
@@ -50,6 +54,9 @@ func (b *textBox) press(k tea.KeyMsg) (cmd tea.Cmd) {
 	case tea.KeyEsc, tea.KeyCtrlC:
 		b.m.prompt = nil
 	case tea.KeyEnter:
+		if err := b.m.guard.Check(b.m.asking(b.title)); b.guarded && err != nil {
+			return notice.Say(notice.Warning, err.Error())
+		}
 		b.m.prompt = nil
 		cmd = b.submit(strings.TrimSpace(b.input.Value()))
 	default:
@@ -71,6 +78,7 @@ func (b *textBox) resize(width, height int) int {
 }
 
 func (b *textBox) view() []string {
+	b.m.guard.Drawn(b.m.asking(b.title))
 	return b.m.theme.Frame(theme.Pane{Title: b.title, Focused: true, Width: b.width, Height: b.height}, []string{" " + b.input.View()})
 }
 
@@ -100,9 +108,10 @@ func (m *Model) ask(title string, paragraphs []paragraph, choices ...choice) {
 	m.prompt = q
 }
 
-func (q *question) subject() guard.Subject {
-	s := guard.Of(q.m.proposal)
-	s.Question = q.title
+// asking returns the subject that is a prompt about the proposal.
+func (m *Model) asking(title string) guard.Subject {
+	s := guard.Of(m.proposal)
+	s.Question = title
 	return s
 }
 
@@ -112,7 +121,7 @@ func (q *question) press(k tea.KeyMsg) tea.Cmd {
 		if !key.Matches(k, c.key) {
 			continue
 		}
-		if err := m.guard.Check(q.subject()); err != nil {
+		if err := m.guard.Check(m.asking(q.title)); err != nil {
 			return notice.Say(notice.Warning, err.Error())
 		}
 		m.prompt = nil
@@ -142,7 +151,7 @@ func (q *question) resize(width, height int) int {
 
 func (q *question) view() []string {
 	if q.page.rows() > 0 {
-		q.m.guard.Drawn(q.subject())
+		q.m.guard.Drawn(q.m.asking(q.title))
 	}
 	return q.page.frame(q.m.theme, q.title, true)
 }

@@ -172,7 +172,7 @@ func (m *Model) press(k tea.KeyMsg) tea.Cmd {
 	case k.Paste:
 		return nil
 	case key.Matches(k, m.keys.Deny):
-		return m.ifMayDecide(m.askReason)
+		return m.askReason()
 	}
 	for _, way := range m.body.ways() {
 		if key.Matches(k, way.key) {
@@ -186,7 +186,13 @@ func (m *Model) press(k tea.KeyMsg) tea.Cmd {
 	return cmd
 }
 
-// Keys returns the bindings that work now, the most important first.
+// Decides reports whether k denies, or is one of the ways to approve.
+func (m *Model) Decides(k tea.KeyMsg) bool {
+	return key.Matches(k, m.keys.Deny) || slices.ContainsFunc(m.body.ways(), func(way choice) bool { return key.Matches(k, way.key) })
+}
+
+// Keys returns the bindings that work now, the most important first. A preview
+// has only the further ways to approve: its screen names the plain one.
 func (m *Model) Keys() []key.Binding {
 	if m.prompt != nil {
 		return m.prompt.keys()
@@ -203,7 +209,7 @@ func (m *Model) Keys() []key.Binding {
 		first = append(first, m.keys.Deny)
 	}
 	if !m.focused {
-		return first
+		return last
 	}
 	urgent, others := m.body.keys()
 	return slices.Concat(first, urgent, []key.Binding{m.keys.Back}, last, others)

@@ -69,10 +69,13 @@ func (m *Model) heading() []string {
 	first := " " + t.Key.Render(p.ID.String()) + " " + title.render(t, "", screen.Line(p.Title))
 	digest := p.Digest.Short() + " "
 	if m.rows.heading == 1 {
+		if !m.focused && m.width < labelsBeside {
+			digest = " " // the title has more need of the room
+		}
 		return []string{theme.Spread(first, t.Dim.Render(digest), m.width)}
 	}
 
-	var tag string
+	tag := " "
 	switch {
 	case p.State != store.Pending:
 		tag = t.Strong.Render(line(store.Text(p.State))) + " "
@@ -101,10 +104,10 @@ func (m *Model) statusRows() []string {
 	t, status := m.theme, m.status()
 	rows := make([]string, min(m.rows.status, len(status)))
 	for i := range rows {
-		p, right := status[i], ""
+		p, right := status[i], " "
 		if i == len(rows)-1 && len(status) > len(rows) {
 			right = t.Dim.Render(fmt.Sprintf("+%d more ", len(status)-len(rows)))
-		} else if p.hint.Enabled() && m.focused && m.prompt == nil && m.width >= labelsBeside {
+		} else if p.hint.Enabled() && m.focused && m.prompt == nil && m.width >= labelsBeside && (i == 0 || p.hint.Help() != status[i-1].hint.Help()) {
 			right = t.Key.Render(keys.Name(p.hint)) + t.Dim.Render(" "+p.hint.Help().Desc+" ")
 		}
 		text := p.text

@@ -38,6 +38,8 @@ func (l Layout) Widened() Layout {
 	if l.Beside {
 		l.List.Width = min(l.Whole.Width*42/100, 80)
 		l.Detail.Width = l.Whole.Width - l.List.Width
+	} else if l.Detail.Height >= 14 {
+		l.List.Height, l.Detail.Height = l.List.Height+2, l.Detail.Height-2
 	}
 	return l
 }

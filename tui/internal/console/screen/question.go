@@ -41,8 +41,11 @@ func (q *Question) Keys() []key.Binding {
 	return []key.Binding{keys.As(q.Shared.Keys.Approve, q.Verb), keys.As(q.Shared.Keys.Back, "cancel")}
 }
 
-// Over draws the question across the foot of a screen.
+// Over draws the question, if there is one, across the foot of a screen.
 func (q *Question) Over(rows []string, width int) []string {
+	if q == nil {
+		return rows
+	}
 	lines := Pad(theme.Wrap(q.Text, width-4))
 	height := min(len(lines)+2, len(rows))
 	q.Guard.Drawn(q.subject())

@@ -54,6 +54,15 @@ func (s Shared) Age(then time.Time) string {
 	return "<1m"
 }
 
+// Span spells a length of time exactly, as one would type it: "8h" or "1h30m".
+func Span(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	return strings.Replace(text, "h0m", "h", 1)
+}
+
 // Dotted joins the parts that are not empty.
 func Dotted(parts ...string) string {
 	var kept []string

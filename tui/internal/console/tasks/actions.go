@@ -34,6 +34,7 @@ func (m *Model) actions(t store.Task) []action {
 		{k.Propose, live, m.s.Propose},
 		{pause, live, m.pause},
 		{k.Stop, live, m.stop},
+		{k.Start, true, m.start},
 		{k.Tighten, live, func(t store.Task) tea.Cmd { return m.s.Go(screen.Tighten{Task: t.ID}) }},
 		{k.Resume, !live, m.resume},
 		{k.Remove, !live, m.remove},
@@ -66,12 +67,8 @@ func (m *Model) review(t store.Task) tea.Cmd {
 }
 
 // start offers the folder of the selected task, if there is one.
-func (m *Model) start(beside *store.Task) tea.Cmd {
-	open := screen.Start{Terminal: m.layout.Detail.Padded()}
-	if beside != nil {
-		open.Dir = beside.Dir
-	}
-	return m.s.Go(open)
+func (m *Model) start(beside store.Task) tea.Cmd {
+	return m.s.Go(screen.Start{Terminal: m.layout.Detail.Padded(), Dir: beside.Dir})
 }
 
 func (m *Model) pause(t store.Task) tea.Cmd {

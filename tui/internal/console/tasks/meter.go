@@ -1,10 +1,10 @@
 package tasks
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"agentgate/runner"
 	"agentgate/store"
@@ -13,8 +13,14 @@ import (
 	"agentgate/tui/internal/words"
 )
 
-// nearLimit is the share of a limit from which a meter warns.
-const nearLimit = 0.9
+const (
+	// nearLimit is the share of a limit from which a meter warns, and idle the one
+	// below which it draws a dot in place of a bar.
+	nearLimit, idle = 0.9, 0.01
+	// trickle is the least that fills a sparkline which has no limit.
+	trickle      = 64 << 10
+	readingWidth = 26
+)
 
 // meters draws a live task's recent usage, a line for each resource.
 func (m *Model) meters(task store.Task, width int) []string {
@@ -40,32 +46,40 @@ func (m *Model) meters(task store.Task, width int) []string {
 
 func (m *Model) meter(label string, values []float64, limit float64, spell func(float64) string, width int) string {
 	t := m.s.Theme
-	reading, style := t.Dim.Render("measuring"), t.Accent
-	if len(values) > 0 {
-		now := values[len(values)-1]
-		if reading = spell(now); limit > 0 {
-			reading += t.Dim.Render(" of " + spell(limit))
-		}
-		if limit > 0 && now >= nearLimit*limit {
-			reading, style = reading+t.Warn.Render(" !"), t.Warn
+	label = t.Dim.Render(theme.Fit(" "+label, screen.LabelWidth))
+	if len(values) == 0 {
+		return label + t.Dim.Render("measuring")
+	}
+	now := values[len(values)-1]
+	reading, share, style := spell(now), "", t.Accent
+	if limit > 0 {
+		reading, share = reading+t.Dim.Render(" of "+spell(limit)), fmt.Sprintf("%.0f%%", 100*now/limit)
+		if now >= nearLimit*limit {
+			share, style = t.Warn.Render("! "+share), t.Warn
 		}
 	}
-	room := min(max(width-screen.LabelWidth-28, 6), 60)
-	line := sparkline(values[max(0, len(values)-room):], limit)
-	rest := strings.Repeat("▁", room-theme.Width(line))
-	return t.Dim.Render(theme.Fit(" "+label, screen.LabelWidth)) + t.Border.Render(rest) + style.Render(line) + " " + reading
+	room := min(max(width-screen.LabelWidth-readingWidth-2, 0), 60)
+	line := label + theme.Spread(reading, share, readingWidth) + " "
+	for _, bar := range sparkline(values[max(0, len(values)-room):], limit) {
+		if bar == '.' {
+			line += t.Border.Render(".")
+		} else {
+			line += style.Render(string(bar))
+		}
+	}
+	return line
 }
 
 // sparkline draws values against a limit, or against the largest if there is none.
 func sparkline(values []float64, limit float64) string {
 	bars := []rune("▁▂▃▄▅▆▇█")
 	if limit <= 0 && len(values) > 0 {
-		limit = slices.Max(values)
+		limit = max(slices.Max(values), trickle)
 	}
 	line := make([]rune, len(values))
 	for i, v := range values {
-		line[i] = bars[0]
-		if v > 0 {
+		line[i] = '.'
+		if v > idle*limit {
 			line[i] = bars[int(math.Round(min(v/limit, 1)*float64(len(bars)-1)))]
 		}
 	}

@@ -8,10 +8,11 @@ func TestSparklinesAreDrawnAgainstTheLimit(t *testing.T) {
 		limit  float64
 		want   string
 	}{
-		{[]float64{0, 1, 7, 99}, 7, "▁▂██"},
-		{[]float64{1, 2}, 100, "▁▁"},
-		{rates([]float64{5, 5, 12, 0}), 0, "▁▁█▁"},
-		{[]float64{0, 0}, 0, "▁▁"},
+		{[]float64{0, 1, 7, 99}, 7, ".▂██"},
+		{[]float64{1, 2}, 100, ".▁"},
+		{rates([]float64{5, 5, 9 * trickle, 0}), 0, "..█."},
+		{[]float64{50, trickle / 7}, 0, ".▂"},
+		{[]float64{0, 0}, 0, ".."},
 		{nil, 0, ""},
 	} {
 		if got := sparkline(test.values, test.limit); got != test.want {

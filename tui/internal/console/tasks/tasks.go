@@ -10,7 +10,6 @@ import (
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/board"
-	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/console/list"
 	"agentgate/tui/internal/console/live"
 	"agentgate/tui/internal/console/screen"
@@ -147,8 +146,8 @@ func (m *Model) key(k tea.KeyMsg) (cmd tea.Cmd) {
 		m.question, cmd = m.question.Answer(k)
 	case m.list.Typing():
 		m.list.Key(k)
-	case key.Matches(k, bound.Tasks.Start):
-		return m.start(t)
+	case !selected && key.Matches(k, bound.Tasks.Start):
+		return m.start(store.Task{})
 	case !selected:
 		m.list.Key(k)
 	case key.Matches(k, bound.Pane):
@@ -182,12 +181,12 @@ func (m *Model) Keys() []key.Binding {
 	}
 	var own []key.Binding
 	if m.focus != listPane {
-		own = append(own, k.Back, keys.As(k.Up, "scroll"))
+		own = append(own, k.Back, k.Scroll())
 	}
 	for _, a := range m.actions(*t) {
 		if a.possible {
 			own = append(own, a.binding)
 		}
 	}
-	return m.list.Footer(append(own, k.Tasks.Start, k.Pane)...)
+	return m.list.Footer(append(own, k.Pane)...)
 }

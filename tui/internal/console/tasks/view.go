@@ -24,10 +24,7 @@ func (m *Model) View() []string {
 		detail = m.detail(*t)
 	}
 	rows := m.layout.Join(m.list.View(m.focus == listPane && m.question == nil), detail)
-	if m.question != nil {
-		return m.question.Over(rows, m.layout.Whole.Width)
-	}
-	return rows
+	return m.question.Over(rows, m.layout.Whole.Width)
 }
 
 func (m *Model) row(task *store.Task, width, lines int) []string {

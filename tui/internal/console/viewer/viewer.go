@@ -114,6 +114,15 @@ func (v *Viewer) Place(size screen.Rect, focus bool) {
 	}
 }
 
+// Open makes the viewer a full review that fills a layout, or the preview in its detail.
+func (v *Viewer) Open(l screen.Layout, full bool) {
+	if full {
+		v.Place(l.Whole, true)
+	} else {
+		v.Place(l.Detail, false)
+	}
+}
+
 // Focused reports whether the viewer is a full review.
 func (v *Viewer) Focused() bool { return v.focus }
 
@@ -125,6 +134,9 @@ func (v *Viewer) Scrolls(k tea.KeyMsg) bool {
 	m := v.shared.Keys
 	return key.Matches(k, m.PageDown, m.PageUp, m.Review.NextHunk, m.Review.PreviousHunk)
 }
+
+// Decides reports whether k is one that begins a decision on what is shown.
+func (v *Viewer) Decides(k tea.KeyMsg) bool { return v.shown != nil && v.shown.Decides(k) }
 
 // Keys are those that work in the review now.
 func (v *Viewer) Keys() []key.Binding {
