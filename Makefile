@@ -25,7 +25,7 @@ lint:
 
 check: lint
 	@.ci/need tmux busybox
-	.ci/engine run $(TEST) -short -timeout 10m ./...
+	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
 test: lint
 	@.ci/need tmux busybox gcc

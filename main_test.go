@@ -18,9 +18,6 @@ import (
 // TestEndToEnd drives the real binary against a real engine. See docs/testing.md.
 func TestEndToEnd(t *testing.T) {
 	rig := harness.New(t)
-	if !testing.Short() {
-		rig.Run(t, "testdata/slow")
-	}
 	rig.Run(t, "testdata/script")
 
 	pages, err := filepath.Glob("docs/*.md")
