@@ -80,7 +80,7 @@ func (b *Sandbox) start(ctx context.Context, p program) error {
 		return err
 	}
 	b.link = &link{Conn: attached.Conn, frames: attached.Reader}
-	if b.session, err = yamux.Client(b.link, wire.MuxConfig()); err != nil {
+	if b.session, err = yamux.Client(wire.WholeFrames(b.link), wire.MuxConfig()); err != nil {
 		attached.Close()
 		return err
 	}

@@ -226,3 +226,33 @@ func BenchmarkFind(b *testing.B) {
 		}
 	}
 }
+
+func TestAnOnlineTaskHasLinksToWhatItsLockfilesName(t *testing.T) {
+	home, project := t.TempDir(), t.TempDir()
+	const module, index = "go/pkg/mod/", ".cargo/registry/"
+	for name, text := range map[string]string{
+		home + "/.cargo/bin/cargo": "", home + "/tools/bin/go": "",
+		home + "/" + module + "example.com/!lib@v1.0.0/lib.go":                      "",
+		home + "/" + module + "cache/download/example.com/!lib/@v/v1.0.0.ziphash":   "",
+		home + "/" + module + "cache/download/example.com/unused/@v/v1.0.0.ziphash": "",
+		home + "/" + index + "cache/i/serde-1.0.0.crate":                            "",
+		home + "/" + index + "index/i/.cache/se/rd/serde":                           "",
+		project + "/api/go.sum": "example.com/Lib v1.0.0 h1:x\r\nexample.com/absent v1.0.0 h1:x\n../../../../tools/bin v1 h1:x\n",
+		project + "/Cargo.lock": "version = 4\n\n[[package]]\nname = \"serde\"\nversion = \"1.0.0\"\n",
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	view, err := Find(Options{Env: []string{"HOME=" + home, "PATH=" + home + "/.cargo/bin:" + home + "/tools/bin"}, Project: project, Online: true})
+	var links []string
+	for _, link := range view.Links {
+		links = append(links, strings.TrimPrefix(link.Target, home))
+	}
+	slices.Sort(links)
+	want := "/.cargo-home/registry/cache/i/serde-1.0.0.crate /.cargo-home/registry/index/i/.cache/se/rd/serde " +
+		"/.gomodcache/cache/download/example.com/!lib/@v/v1.0.0.ziphash /.gomodcache/example.com/!lib@v1.0.0"
+	if env := strings.Join(view.Env, " "); err != nil || strings.Join(links, " ") != want || strings.Contains(env, "GOPROXY") || strings.Contains(env, "OFFLINE") {
+		t.Errorf("the links are %q and the environment is %s (%v)", links, env, err)
+	}
+}

@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
+	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/hashicorp/yamux"
 
 	"agentgate/store"
 )
@@ -74,9 +79,9 @@ func FuzzOutput(f *testing.F) {
 	})
 }
 
-func tunnels(t *testing.T) (a, b *wire.Tunnel) {
+func tunnels(t *testing.T) (a, b *Tunnel) {
 	left, right := net.Pipe()
-	a, b = wire.New(left, wire.FromGuest).Tunnel(), wire.New(right, wire.FromGuest).Tunnel()
+	a, b = New(left, FromGuest).Tunnel(), New(right, FromGuest).Tunnel()
 	t.Cleanup(func() { a.Close(); b.Close() })
 	return a, b
 }
@@ -104,10 +109,10 @@ func TestATunnelTellsAHalfCloseFromAHangUp(t *testing.T) {
 
 func TestADeadlineWithinAFrameLosesNothing(t *testing.T) {
 	raw, right := net.Pipe()
-	tunnel := wire.New(right, wire.FromGuest).Tunnel()
+	tunnel := New(right, FromGuest).Tunnel()
 	defer tunnel.Close()
 	go func() {
-		_, _ = raw.Write([]byte{byte(wire.Data), 0, 0})
+		_, _ = raw.Write([]byte{byte(Data), 0, 0})
 		_ = tunnel.SetReadDeadline(time.Unix(1, 0))
 	}()
 	if _, err := tunnel.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
@@ -120,5 +125,30 @@ func TestADeadlineWithinAFrameLosesNothing(t *testing.T) {
 	}()
 	if got, err := io.ReadAll(tunnel); string(got) != "ok" || err != nil {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestWholeFramesCarryBodiesOfAnyLength(t *testing.T) {
+	left, right := net.Pipe()
+	client, _ := yamux.Client(WholeFrames(left), MuxConfig())
+	server, _ := yamux.Server(WholeFrames(right), MuxConfig())
+	defer client.Close()
+	defer server.Close()
+	go func() {
+		if stream, err := server.Accept(); err == nil {
+			_, _ = io.Copy(stream, stream)
+		}
+	}()
+	stream, err := client.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Twelve such bytes look like a header.
+	for _, size := range []int{1, 12, 12, 32 << 10, 32<<10 + 1, 12, 200 << 10} {
+		sent, got := bytes.Repeat([]byte{1, 0, 0, 0}, size)[:size], make([]byte, size)
+		_, _ = stream.Write(sent)
+		if _, err := io.ReadFull(stream, got); err != nil || !bytes.Equal(got, sent) {
+			t.Fatalf("%d bytes came back changed: %v", size, err)
+		}
 	}
 }
