@@ -3,6 +3,7 @@ package toolchain
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
