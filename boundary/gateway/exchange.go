@@ -49,14 +49,17 @@ func (s *session) RoundTrip(r *http.Request) (*http.Response, error) {
 	case reply.StatusCode != http.StatusSwitchingProtocols:
 		reply.Body = replyBody{reply.Body, p}
 	case twoWay && to.Method == netrule.WebSocket && strings.EqualFold(reply.Header.Get("Upgrade"), "websocket"):
-		body := socketBody{replyBody{socket, p}, socket}
-		context.AfterFunc(p.ctx, func() { body.Close() })
-		reply.Body = body
+		context.AfterFunc(p.ctx, func() { socket.Close() })
+		reply.Body = socketBody{replyBody{socket, p}, socket}
 	default:
 		reply.Body.Close()
 		return nil, p.fail(errors.New("it switched to a protocol that was not asked for"))
 	}
-	p.note(func(e *Entry) { e.Status = reply.StatusCode })
+	p.note(func(e *Entry) {
+		e.Unheard = true // from here on, an error can only break the reply off
+		// A reply that nobody reads or closes must not keep the gateway open.
+		e.Status, p.release = reply.StatusCode, append(p.release, context.AfterFunc(p.ctx, func() { _ = p.fail(nil) }))
+	})
 	return reply, nil
 }
 
@@ -151,7 +154,6 @@ type replyBody struct {
 func (b replyBody) Read(p []byte) (int, error) {
 	n, err := counted{b.from, b.p.receive}.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		b.p.note(func(e *Entry) { e.Unheard = true })
 		return n, b.p.fail(err)
 	}
 	return n, err

@@ -43,7 +43,7 @@ func TestWithoutACAARuleAboutRequestsFailsClosed(t *testing.T) {
 
 func TestTheCheckedAddressIsTheOneDialled(t *testing.T) {
 	r := newRig(t, `network: {allow: ["*.example"], deny: [no.example]}`, nil)
-	r.get("http://inside.example/", "403 agentgate: denied by a private, loopback or link-local address needs a rule")
+	r.get("http://inside.example/", "403 agentgate: denied by network: a private, loopback or link-local address needs a rule")
 	r.get("https://inside.example/", "for its address 10.0.0.7")
 	r.get("http://no.example/", "403")
 	r.get("http://0x7f.1/", "400")
@@ -287,6 +287,7 @@ func TestSecretsSeeWhereARequestReallyGoes(t *testing.T) {
 	r.entry("api.example:443/[redacted]")
 	has(t, replyOn(r.send(""), "GET http://other.example/ HTTP/1.1\r\nHost: api.example\r\n\r\n"), "200 []")
 	has(t, summary(must(r.gateway.RoundTrip(must(http.NewRequest("GET", "https://api.example/", nil))))), "200 [real]")
+	must(r.gateway.RoundTrip(must(http.NewRequest("GET", "https://api.example/never-closed", nil)))) // Close must return all the same
 	_, err := r.gateway.RoundTrip(must(http.NewRequest("GET", "https://no.example/", nil)))
 	has(t, fmt.Sprint(err), "denied by network.deny")
 }

@@ -169,13 +169,13 @@ func (p *passage) fail(err error) *Refusal {
 // end records the passage. Only its first call counts.
 func (p *passage) end() {
 	p.mu.Lock()
-	first, e := !p.ended, p.entry
+	first, e, releases := !p.ended, p.entry, p.release
 	p.ended = true
 	p.mu.Unlock()
 	if !first {
 		return
 	}
-	for _, release := range p.release {
+	for _, release := range releases {
 		release()
 	}
 	p.cut(nil)

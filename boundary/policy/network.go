@@ -14,6 +14,8 @@ import (
 // OperatorHost is the name of the operator's loopback.
 const OperatorHost = netrule.Operator
 
+const privateRule = "network: a private, loopback or link-local address needs a rule that names it (built in)"
+
 // A Destination is a host and port and, if it can be read, an HTTP request's
 // method and path.
 type Destination = netrule.Target
@@ -110,7 +112,7 @@ func (p *Policy) judgeNetwork(to Destination, hopeful bool) (f finding, pinned b
 func (r networkRules) forPrivate(host string) networkRules {
 	r.allow, r.private = r.allow.naming(), true
 	if host != OperatorHost || r.fallback != Ask {
-		r.fallback, r.fallbackAt.rule = Deny, "a private, loopback or link-local address needs a rule that names it"
+		r.fallback, r.fallbackAt.rule = Deny, privateRule
 	}
 	return r
 }
@@ -125,7 +127,7 @@ func (p *Policy) Address(ip netip.Addr, port int) Ruling {
 		}
 	}
 	if netrule.Private(to.Host) && p.layers[0].network.allow.naming().permit(to, false) == "" {
-		return Ruling{Verdict: Deny, Rule: fmt.Sprintf("a private, loopback or link-local address needs a rule that names it, such as network.allow: [%q]", to)}
+		return Ruling{Verdict: Deny, Rule: privateRule}
 	}
 	return Ruling{Verdict: Allow}
 }
