@@ -1,17 +1,25 @@
-// Package redact masks secrets in the output that goes back to a task.
+// Package redact keeps secrets out of what reaches a task and what is stored.
 //
-// It knows the values of the operator's secret-looking variables, passwords in
-// URLs and the tokens of well-known services. That guards against accidents,
-// such as a command that prints its environment. It cannot stop a command that
-// encodes a secret in order to leak it.
+// A [Masker] is for text that is only read: the output of a command, the result
+// of a tool, a record. It knows the values that it is taught, those of the
+// operator's secret-looking variables, passwords in URLs, the tokens of
+// well-known services and, if asked, personal data. It also finds secrets in
+// what a task sends.
+//
+// [Exact] is for bytes that must stay usable, such as a download. It masks only
+// the values that it is given, and keeps the length.
+//
+// Both guard against accidents, such as a command that prints its environment or
+// a server that echoes a header. Neither stops one that encodes a secret in a
+// way of its own in order to leak it.
 package redact
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"agentgate/boundary/internal/token"
 )
@@ -19,30 +27,29 @@ import (
 // Mask stands in for a secret, whatever its length.
 const Mask = "[redacted]"
 
-// shortest is the least length of a value that is masked wherever it appears.
-// A shorter one would match ordinary words, and the masks would give it away.
-const shortest = 6
-
 // A Masker knows some secrets. It is safe for concurrent use, and the zero value
 // knows only their shapes.
 type Masker struct {
-	byFirst [256][][]byte
+	personal []Personal
+
+	learning sync.Mutex
+	table    atomic.Pointer[table]
 }
 
 // FromEnv returns a masker that also knows the secrets in an environment of
-// NAME=value entries.
-func FromEnv(env []string) *Masker {
-	m := new(Masker)
+// NAME=value entries, and those kinds of personal data.
+func FromEnv(env []string, personal ...Personal) *Masker {
+	m := &Masker{personal: personal}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		if looksSecret(name) {
-			m.learn(strings.TrimSpace(value))
+			m.guess("the value of "+name, strings.TrimSpace(value))
 		}
 		for i, text := 0, []byte(value); i < len(text); i++ {
 			if n, _ := token.PasswordAt(text, i); n > 0 {
-				m.learn(value[i : i+n])
+				m.guess("the password in "+name, value[i:i+n])
 				if plain, err := url.PathUnescape(value[i : i+n]); err == nil {
-					m.learn(plain)
+					m.guess("the password in "+name, plain)
 				}
 			}
 		}
@@ -50,19 +57,28 @@ func FromEnv(env []string) *Masker {
 	return m
 }
 
-// learn adds a secret, as it is and as a URL or JSON would hold it.
-func (m *Masker) learn(secret string) {
-	if len(secret) < shortest {
-		return
+// guess learns a value that only its variable's name calls secret. One that
+// reads like a word is masked, and is no reason to hold up a request.
+func (m *Masker) guess(what, value string) {
+	if len(value) < 8 || !token.Random([]byte(value), 7) {
+		what = ""
 	}
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(secret) // a string always has an encoding
-	inJSON := quoted.String()[1 : quoted.Len()-len("\"\n")]
-	for _, form := range slices.Compact([]string{secret, inJSON, url.QueryEscape(secret)}) {
-		m.byFirst[form[0]] = append(m.byFirst[form[0]], []byte(form))
+	m.Learn(what, value)
+}
+
+// Learn adds a secret, also for the writers that are open. What names it in a
+// [Finding], and is empty for one that is only to be masked.
+func (m *Masker) Learn(what, secret string) {
+	m.learning.Lock()
+	defer m.learning.Unlock()
+	m.table.Store(m.known().with(what, forms(secret)))
+}
+
+func (m *Masker) known() *table {
+	if t := m.table.Load(); t != nil {
+		return t
 	}
+	return shapesOnly()
 }
 
 func looksSecret(name string) bool {

@@ -57,9 +57,14 @@ func (w *writer) pass(final bool) error {
 // scan returns the masked form of as much text as can be decided.
 func (w *writer) scan(final bool) []byte {
 	w.out = w.out[:0]
+	known := w.masker.known()
 	for ; w.next < len(w.text); w.next++ {
+		if w.idle() {
+			plain := known.skip(w.text, w.next)
+			w.out, w.next = append(w.out, w.text[w.next:plain]...), plain
+		}
 		i, b := w.next, w.text[w.next]
-		length, shape, undecided := w.secretAt(i)
+		length, shape, undecided := w.secretAt(known, i)
 		if undecided && !final {
 			break
 		}
@@ -86,21 +91,35 @@ func (w *writer) scan(final bool) []byte {
 	return w.out
 }
 
+// idle reports whether only the start of a secret could change the next bytes.
+func (w *writer) idle() bool {
+	for a := range w.bodies {
+		if w.bodies[a].open {
+			return false
+		}
+	}
+	return w.next >= w.masked && len(w.masker.personal) == 0
+}
+
 // secretAt returns the length of the longest secret that is known to start at
 // i, and the shape of a token that starts there and may go on.
-func (w *writer) secretAt(i int) (length int, shape *token.Shape, undecided bool) {
+func (w *writer) secretAt(known *table, i int) (length int, shape *token.Shape, undecided bool) {
 	length, undecided = token.PasswordAt(w.text, i)
 	shape, open := token.At(w.text, i)
 	if shape != nil {
 		length = max(length, len(shape.Prefix)+shape.Least)
 	}
 	rest := w.text[i:]
-	for _, secret := range w.masker.byFirst[rest[0]] {
-		if bytes.HasPrefix(rest, secret) {
-			length = max(length, len(secret))
-		} else if bytes.HasPrefix(secret, rest) {
+	for _, secret := range known.byFirst[rest[0]] {
+		if bytes.HasPrefix(rest, secret.form) {
+			length = max(length, len(secret.form))
+		} else if bytes.HasPrefix(secret.form, rest) {
 			open = true
 		}
+	}
+	for _, kind := range w.masker.personal {
+		n, more := kind.at(w.text, i)
+		length, open = max(length, n), open || more
 	}
 	return length, shape, undecided || open
 }

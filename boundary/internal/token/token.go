@@ -80,6 +80,16 @@ var shapes = sync.OnceValue(func() *[256][]Shape {
 	return &byFirst
 })
 
+// Prefixes returns what tokens start with. None is shorter than two bytes.
+func Prefixes() (prefixes []string) {
+	for _, candidates := range shapes() {
+		for _, s := range candidates {
+			prefixes = append(prefixes, s.Prefix)
+		}
+	}
+	return prefixes
+}
+
 // At returns the shape of the token that starts at text[i], if one does.
 // undecided is set if that could change when more text follows.
 func At(text []byte, i int) (found *Shape, undecided bool) {
