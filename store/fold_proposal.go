@@ -62,6 +62,8 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		(r.Kind == KindNetwork) != (r.Network != nil) ||
 		(r.Kind == KindExec) != (r.Exec != nil):
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
+	case (r.Kind == KindCredential) != (r.Disclosure != nil):
+		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
 	case e.Digest != r.Sum(t.id):
 		return refusef("the digest of %s is not that of its request", e.Proposal)
 	}

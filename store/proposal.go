@@ -38,6 +38,8 @@ type Request struct {
 	Command *Command `json:"command,omitempty"`
 	Exec    *Exec    `json:"exec,omitempty"`
 	Network *Network `json:"network,omitempty"`
+	// Disclosure is set for a request of kind credential.
+	Disclosure *Disclosure `json:"disclosure,omitempty"`
 	// Parts are what a command or an exec would do, as policy understands it.
 	Parts []Part `json:"parts,omitempty"`
 	// Grants are the rules that an approval for the task or the project would
@@ -66,6 +68,8 @@ type Command struct {
 	// counts those left off the list.
 	Unseen     []Text `json:"unseen,omitempty"`
 	UnseenMore int    `json:"unseen_more,omitempty"`
+	// Action is nil for a host command.
+	Action *Action `json:"action,omitempty"`
 }
 
 // A Risk is a reason to look twice.

@@ -16,6 +16,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Refreshed{}, Settled{}, Notice{}, Trusted{},
 		Connections{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},
+		Credential{},
 	} {
 		types[e.eventType()] = reflect.TypeOf(e)
 	}

@@ -48,7 +48,7 @@ func (p *Policy) Launch(program string, args []string) Ruling {
 	return p.judge(r)
 }
 
-// Command judges a host command: Ask or Deny.
+// Command judges a host command or an [Action]: Ask or Deny.
 func (p *Policy) Command(args []string) Ruling {
 	return p.judge(request{host: true, parts: shell.Args(args)})
 }
@@ -70,12 +70,19 @@ func (p *Policy) RecordsExec() bool {
 type request struct {
 	parts         []shell.Part
 	host, watched bool
+	// action is set for a host command that is to run as an action instead.
+	action bool
 	// alias is the name that the first part's program is started under.
 	alias string
 }
 
 func (p *Policy) judge(r request) Ruling {
 	subjects := p.subjects(r)
+	if r.host {
+		if a, rule := p.actionOf(subjects); a != nil {
+			return p.judgeAction(r, subjects, a, rule)
+		}
+	}
 	parts, pinned := p.judgeParts(r, subjects)
 	for i := range parts {
 		if part := &parts[i]; r.host && part.Verdict == Allow && part.Kind != shell.Passive {
@@ -113,7 +120,9 @@ func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, 
 	findings := make([]finding, len(subjects))
 	for n := range p.layers {
 		rules := &p.layers[n].exec
-		if r.host {
+		if r.action {
+			rules = &commandRules{deny: p.layers[n].commands.deny}
+		} else if r.host {
 			rules = &p.layers[n].commands
 		}
 		for i := range subjects {

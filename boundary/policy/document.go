@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"agentgate/boundary/credential"
+	"agentgate/boundary/redact"
 )
 
 // A document is one source, decoded.
@@ -29,9 +32,14 @@ type layer struct {
 	exec, commands commandRules
 	network        networkRules
 	// mounts, env and skills are nil if unset, and empty to permit none.
-	mounts    []string
-	env       map[string]string
-	skills    map[string]Skill
+	mounts []string
+	env    map[string]string
+	skills map[string]Skill
+	// credentials and actions are like those, and in the order of the source.
+	credentials []credential.Spec
+	actions     []action
+	redact      []redact.Personal
+
 	limits    Limits
 	onDeny    string
 	expire    time.Duration
@@ -95,6 +103,10 @@ func (d *decoder) layerFields(l *layer) fields {
 		"on_deny":   func(v value) { l.onDeny = oneOf(d, v, "continue", "stop") },
 		"expire":    func(v value) { l.expire = d.duration(v) },
 		"anomalies": func(v value) { l.anomalies = d.anomalies(v) },
+
+		"credentials": func(v value) { l.credentials = d.credentials(v) },
+		"actions":     func(v value) { l.actions = d.actions(v) },
+		"redact":      func(v value) { l.redact = d.personal(v) },
 	}
 }
 

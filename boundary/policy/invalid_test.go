@@ -21,7 +21,7 @@ func TestInvalidPolicies(t *testing.T) {
 		{"limits: {mem: 1GiB}", `did you mean "memory"`},
 		{"roles:\n  a:\n    checks: {}", ":3:5:", "cannot be set for a role"},
 		{"network: {allow: ['https://example.com']}", ":1:19:", "takes no scheme"},
-		{"credentials:", "not supported"}, {"actions: {}", "not supported"}, {"tools: {}", "not supported"}, {"services: [http]", "not a port"},
+		{"tools: {}", "not supported"}, {"services: [http]", "not a port"},
 		{"roles: {a: {tools: {}}}", "not supported"},
 		{"version: 2", ":1:10:", "version"},
 		{"extends: strcit", ":1:10:", `did you mean "strict"`},

@@ -45,6 +45,7 @@ func (p *Policy) Summary() []string {
 		add("rego", "further rules may ask or deny")
 	}
 	p.summariseNetwork(add)
+	p.summariseSecrets(add)
 	add("mounts", p.Mounts()...)
 	add("env", p.Env()...)
 	for _, s := range p.Skills() {

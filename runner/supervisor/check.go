@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentgate/boundary/policy"
+	"agentgate/boundary/redact"
 	"agentgate/runner"
 	"agentgate/runner/internal/land"
 	"agentgate/runner/internal/wire"
@@ -122,7 +123,9 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 	}
 	began := time.Now()
 	var output tail
-	ended, err := s.trial(ctx, p, landing, &output)
+	masked := redact.FromEnv(env, h.policy.Redacts()...).Writer(&output)
+	ended, err := s.trial(ctx, p, landing, masked, masked)
+	masked.Close()
 	if err != nil {
 		return err
 	}

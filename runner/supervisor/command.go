@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"agentgate/boundary/redact"
 	"agentgate/runner"
 	"agentgate/runner/internal/hostcommand"
 	"agentgate/runner/internal/wire"
@@ -19,6 +18,9 @@ func (s *supervisor) requestCommand(ctx context.Context, r request) (exit wire.E
 		return exit, runner.Invalid.Errorf("request needs a command")
 	}
 	ruling := r.task.rules().Command(r.Command)
+	if matched, ok := r.task.rules().Action(r.Command); ok {
+		return s.requestAction(ctx, r, matched, ruling)
+	}
 	p, err := s.passCommand(ctx, r, store.KindCommand, ruling, func() (store.Request, error) { return s.freezeCommand(ctx, r) })
 	if errors.Is(err, store.ErrNotFound) {
 		r.say(joinSentences(runner.AsError(err).Message, runner.AsError(err).Hint))
@@ -32,7 +34,9 @@ func (s *supervisor) requestCommand(ctx context.Context, r request) (exit wire.E
 	if p.Decision.Withhold || p.Decision.Reason != "" {
 		r.say(news(p))
 	}
-	exit.Code, err = s.runCommand(ctx, r, p)
+	exit.Code, err = s.runCommand(ctx, r, p, func(stdout, stderr io.Writer) (int, error) {
+		return hostcommand.Run(ctx, *p.Command, r.task.env, stdout, stderr)
+	})
 	return exit, err
 }
 
@@ -76,17 +80,19 @@ func (s *supervisor) stagedPaths(ctx context.Context, t *live) (paths []store.Te
 }
 
 func (s *supervisor) approveCommand(p store.Proposal, a runner.Approval, decision store.Decision) error {
-	if err := hostcommand.Unchanged(*p.Command); err != nil {
-		return err
+	if p.Command.Action == nil {
+		if err := hostcommand.Unchanged(*p.Command); err != nil {
+			return err
+		}
 	}
 	decision.Withhold = a.Withhold
 	return s.journal.Append(p.Task, s.operator, decision)
 }
 
-func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal) (int, error) {
+// runCommand masks what run prints, passes it on, and records the outcome.
+func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal, run func(stdout, stderr io.Writer) (int, error)) (int, error) {
 	const mostKept = 16 << 20 // of each stream, as it is held in memory
 	defer r.task.wait()()
-	masker := redact.FromEnv(r.task.env)
 	var kept [2]capture
 	var masked [2]io.WriteCloser
 	for i, kind := range []wire.Kind{wire.Stdout, wire.Stderr} {
@@ -94,9 +100,9 @@ func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal
 		if !p.Decision.Withhold {
 			kept[i].next = r.conn.Writer(kind)
 		}
-		masked[i] = masker.Writer(&kept[i])
+		masked[i] = r.task.masks.Writer(&kept[i])
 	}
-	code, runErr := hostcommand.Run(ctx, *p.Command, r.task.env, masked[0], masked[1])
+	code, runErr := run(masked[0], masked[1])
 	masked[0].Close()
 	masked[1].Close()
 

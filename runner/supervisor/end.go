@@ -58,6 +58,7 @@ func memoryBreach(limits store.Limits) halt {
 // after that, so that nobody waits for the engine.
 func (s *supervisor) end(t *live, e ending) {
 	t.recorder.Close()
+	report(t.broker.Close())
 	unlock := s.stages.lock(t.id)
 	result, err := s.collect(t, e.stage)
 	if err != nil {

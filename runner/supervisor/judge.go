@@ -128,6 +128,8 @@ func joinNames(have, more string) string {
 
 func forbids(rules *policy.Policy, r store.Request) bool {
 	switch r.Kind {
+	case store.KindCredential:
+		return false // no rule bears on it
 	case store.KindCommand:
 		return rules.Command(r.Command.Args).Verdict == policy.Deny
 	case store.KindNetwork:

@@ -45,6 +45,8 @@ type live struct {
 	read atomic.Bool
 	// waiting counts what waits for the operator, a host command or a slow reader.
 	waiting atomic.Int64
+	// actions counts those that are asked for or running.
+	actions atomic.Int64
 
 	freezer          freezer
 	quota, execQuota quota
@@ -63,6 +65,7 @@ func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t.running, t.exited = context.WithCancel(context.Background())
 	t.halted, t.halt = context.WithCancelCause(context.Background())
 	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) { t.record(s.journal, output) })
+	t.recorder.Mask(p.masks)
 	return t
 }
 

@@ -93,7 +93,7 @@ func (n *network) serveAlone(ctx context.Context, box *sandbox.Sandbox) {
 			if conn.Receive(&op) == nil && op == wire.OpConnect {
 				_ = converse(n.serve)(ctx, conn) // it fails only on garbage
 			} else {
-				fail(conn, runner.Invalid.Errorf("a check cannot ask for anything"))
+				fail(conn, runner.Invalid.Errorf("a check or an action cannot ask for anything"))
 			}
 		}()
 	}

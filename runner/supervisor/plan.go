@@ -33,6 +33,8 @@ type plan struct {
 	// secrets may be nil. opensTLS is set if it may need requests read.
 	secrets  gateway.Secrets
 	opensTLS bool
+	// keyring is set in a task's own plan.
+	keyring
 }
 
 func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, error) {

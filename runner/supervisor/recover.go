@@ -39,6 +39,9 @@ func (s *supervisor) recoverFromCrash(ctx context.Context) error {
 		return err
 	}
 	for _, id := range interrupted {
+		if err := s.orphanLeases(ctx, id); err != nil {
+			return err
+		}
 		ended := store.Ended{State: store.Interrupted, ExitCode: exitKilled, Cause: "the supervisor ended while it ran"}
 		if err := s.journal.Append(id, store.BySupervisor, ended); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentgate/runner"
@@ -133,7 +134,11 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	if err != nil {
 		return nil, err
 	}
-	start, err := p.command(append(skills, "AGENTGATE_TASK="+id.String())...)
+	placeholders, err := s.equip(id, p)
+	if err != nil {
+		return nil, err
+	}
+	start, err := p.command(slices.Concat(skills, placeholders, []string{"AGENTGATE_TASK=" + id.String()})...)
 	if err != nil {
 		return nil, err
 	}

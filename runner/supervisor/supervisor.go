@@ -51,6 +51,8 @@ type supervisor struct {
 
 	habits habits
 
+	orphans orphans
+
 	granting sync.Mutex
 	grants   []runner.Grant
 

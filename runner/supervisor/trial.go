@@ -13,8 +13,8 @@ import (
 
 // trial runs a plan's command on its stage with a landing written into it. It
 // has a task's locks and limits, no input, and no way to ask for anything.
-func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, output io.Writer) (store.Ended, error) {
-	start, err := p.command()
+func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, stdout, stderr io.Writer, env ...string) (store.Ended, error) {
+	start, err := p.command(env...)
 	if err != nil {
 		return store.Ended{}, err
 	}
@@ -47,7 +47,7 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	var exit wire.Exit
 	if err == nil {
 		_ = streams.SendFrame(wire.Frame{Kind: wire.Stdin}) // a failure shows in the output's
-		exit, err = streams.Output(output, output, nil)
+		exit, err = streams.Output(stdout, stderr, nil)
 	}
 	if reason, halted := errors.AsType[halt](context.Cause(running)); halted {
 		return store.Ended(reason), nil

@@ -26,6 +26,8 @@ type Recorder struct {
 	record store.Output
 	bytes  int
 	timer  *time.Timer
+
+	streams []*masked
 }
 
 // NewRecorder returns a recorder that keeps limit bytes. Calls of write take turns.
@@ -40,6 +42,12 @@ func (r *Recorder) Add(chunk store.Chunk) {
 	if r.cut {
 		return
 	}
+	if chunk.Data = r.mask(chunk); len(chunk.Data) > 0 || chunk.Stream == "" {
+		r.add(chunk)
+	}
+}
+
+func (r *Recorder) add(chunk store.Chunk) {
 	if int64(len(chunk.Data)) > r.left {
 		chunk.Data = chunk.Data[:r.left]
 		r.cut, r.record.Cut = true, true
@@ -77,6 +85,7 @@ func (r *Recorder) Flush() {
 func (r *Recorder) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.drain()
 	r.flush()
 	r.cut = true
 }

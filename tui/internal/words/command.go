@@ -17,6 +17,10 @@ type Fact struct{ Label, Text string }
 // and what it can reach. Risks, parts and grants are not among the facts.
 func Command(p store.Proposal, t store.Task) []Fact {
 	switch {
+	case p.Disclosure != nil:
+		return Disclosure(p.Disclosure)
+	case p.Command != nil && p.Command.Action != nil:
+		return append(asked(p.Command.Args, p.Reason), asAction(p.Command, t)...)
 	case p.Command != nil:
 		return append(asked(p.Command.Args, p.Reason), onHost(p.Command, t)...)
 	case p.Network != nil:

@@ -57,6 +57,8 @@ func Record(r store.Record) string {
 		return e.Proposal.String() + " " + Check(e)
 	case store.Connections:
 		return connections(e)
+	case store.Credential:
+		return credential(e)
 	case store.Execs:
 		return execs(e)
 	case store.Revoked:
