@@ -21,6 +21,9 @@ func TestEndToEnd(t *testing.T) {
 	if !testing.Short() {
 		rig.Run(t, "testdata/slow")
 	}
+	if harness.WithComponents() {
+		rig.Run(t, "testdata/components")
+	}
 	rig.Run(t, "testdata/script")
 
 	pages, err := filepath.Glob("docs/*.md")

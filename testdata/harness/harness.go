@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,6 +29,8 @@ type Rig struct {
 	bin      string // the folder that holds the binary
 	engine   *engine
 	goRoot   string
+	// stores gives the folders of the servers that keep secrets, as a PATH.
+	stores func() (string, error)
 }
 
 // New builds the binary, with the race detector if the test has it, and finds
@@ -39,6 +42,7 @@ func New(t *testing.T) *Rig {
 		t.Fatal(err)
 	}
 	r := &Rig{checkout: checkout, bin: t.TempDir()}
+	r.stores = sync.OnceValues(func() (string, error) { return findStores(checkout) })
 	if r.engine, err = connect(t.Context(), usualEndpoint()); err != nil {
 		t.Fatalf("%v\nhint: `make check` starts an engine if none runs", err)
 	}
@@ -102,6 +106,10 @@ func (t terse) Run(name string, f func(testscript.T)) {
 func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	table := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, c := range map[string]command{
+		"guarded":   {"TOKEN", 1, false, (*script).guarded},
+		"nowhere":   {"SECRET", 1, false, (*script).nowhere},
+		"fill":      {"FILE...", 1, false, (*script).fill},
+		"store":     {"postgres|vault|minio|keyring", 1, false, (*script).store},
 		"agentgate": {"ARG...", 0, false, (*script).agentgate},
 		"exits":     {"CODE PROGRAM ARG...", 2, false, (*script).exits},
 		"until":     {"PATTERN PROGRAM ARG...", 2, true, (*script).until},
