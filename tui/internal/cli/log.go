@@ -67,6 +67,6 @@ func (a *app) printRecord(r store.Record) {
 	case store.Created, store.Proposed, store.Decision, store.Undo:
 		weight = bold
 	}
-	a.printf("%4d  %s  %-4s %-9s %s", r.Seq, a.ink.paint(faint, a.clock(r.Time)), orDash(r.Task.String()),
+	a.printf("%4d  %s  %-4s %-10s %s", r.Seq, a.ink.paint(faint, a.clock(r.Time)), orDash(r.Task.String()),
 		safe.Line(string(r.Type)), a.ink.paint(weight, words.Record(r)))
 }
