@@ -6,6 +6,7 @@
 //     and phase, into verdicts: allow, ask or deny, each with its rule.
 //   - shell takes a command apart, so that every program in it is judged.
 //   - risk says why a change or a command deserves a second look.
+//   - tool is the gateway to MCP servers.
 //   - redact masks known secrets in output.
 //   - textfile reads a file as people save it: with CRLF, a BOM, or as UTF-16.
 package boundary

@@ -6,6 +6,7 @@ roles:
   reader:
     files: {write: []}
     commands: {default: deny}
+    tools: {"*": {default: ask}}
     actions: {}
   # Changes the project, and does not release it.
   developer:

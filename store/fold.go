@@ -51,6 +51,9 @@ func (d *draft) fold(r Record) error {
 	case Trusted:
 		d.put(digestKey(trustRows, Sum([]byte(e.Project))), r.Seq)
 		return d.knownOrNone(r.Task)
+	case Pinned:
+		d.put(pinKey(e.Project, e.Server), r.Seq)
+		return d.known(r.Task)
 	case Notice:
 		return d.knownOrNone(r.Task)
 	default:

@@ -60,7 +60,7 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		return refusef("%s exists already", e.Proposal)
 	case r.Kind == "" || (r.Kind == KindChange) != (r.Change != nil) || (r.Kind == KindCommand) != (r.Command != nil) ||
 		(r.Kind == KindNetwork) != (r.Network != nil) ||
-		(r.Kind == KindExec) != (r.Exec != nil):
+		(r.Kind == KindExec) != (r.Exec != nil) || (r.Kind == KindTool) != (r.Tool != nil):
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
 	case (r.Kind == KindCredential) != (r.Disclosure != nil):
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)

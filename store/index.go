@@ -21,6 +21,7 @@ const (
 	ofTask       = "o" // task and proposal
 	grantedOnes  = "g" // proposal, while its grant is not revoked
 	unfinished   = "u" // an approval's or undo's record, until its outcome
+	pinRows      = "d" // digest of a server's name and a project's path: the last record of pins
 	trustRows    = "y" // digest of a project's path: the last record of trust
 )
 

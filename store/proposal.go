@@ -38,6 +38,7 @@ type Request struct {
 	Command *Command `json:"command,omitempty"`
 	Exec    *Exec    `json:"exec,omitempty"`
 	Network *Network `json:"network,omitempty"`
+	Tool    *Tool    `json:"tool,omitempty"`
 	// Disclosure is set for a request of kind credential.
 	Disclosure *Disclosure `json:"disclosure,omitempty"`
 	// Parts are what a command or an exec would do, as policy understands it.
@@ -162,6 +163,8 @@ type Outcome struct {
 	Stdout   Digest `json:"stdout,omitzero"`
 	Stderr   Digest `json:"stderr,omitzero"`
 	Cut      bool   `json:"cut,omitempty"`
+	// Result is a tool call's, as in [Answered].
+	Result Digest `json:"result,omitzero"`
 }
 
 // A CheckResult is how one of the policy's checks went on a change.

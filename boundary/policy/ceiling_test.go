@@ -39,6 +39,17 @@ func someDestinations(t *rapid.T) []string {
 	return some(t, "*", "*:*", "a.example", "*.example", "a.example:22", "GET a.example", "a.example/x/**", "POST *", "10.0.0.0/8", "host.agentgate.internal:80")
 }
 
+func someTools(t *rapid.T) object {
+	names := func() []string { return some(t, "*", "get*", "get_a", "put", "*_a") }
+	entry := func() object {
+		return sparse(t, object{
+			"command": []string{pick(t, "make", "ls")}, "sandbox": pick(t, true, true, false), "default": pick(t, "allow", "ask", "deny"),
+			"allow": names(), "ask": names(), "deny": names(), "arguments": object{pick(t, "*", "put"): object{"a": pick(t, "1", "2")}},
+		}, "sandbox default allow ask deny arguments")
+	}
+	return sparse(t, object{"s": entry(), "*": entry()}, "*")
+}
+
 func someLayer(t *rapid.T) object {
 	paths := func() []string { return some(t, "**", "a", "a/b", "*.go", "!a/b", "/b/", "!*.go", "a/**/c.go") }
 	return sparse(t, object{
@@ -47,11 +58,12 @@ func someLayer(t *rapid.T) object {
 		"commands": sparse(t, object{"default": pick(t, "ask", "deny"), "ask": someRules(t), "deny": someRules(t)}, "default ask deny"),
 		"network":  sparse(t, object{"default": pick(t, "allow", "ask", "deny"), "allow": someDestinations(t), "ask": someDestinations(t), "deny": someDestinations(t)}, "default allow ask deny"),
 		"services": some(t, "80", "5432"),
+		"tools":    someTools(t),
 		"mounts":   some(t, "/", "/a", "/a/b", "/ab", "/c"),
 		"env":      sparse(t, object{"A": pick(t, "1", "2", "*"), "B": "1"}, "A B"),
 		"limits":   sparse(t, object{"processes": pick(t, 1, 5, 9), "pending": pick(t, 1, 5000, 9000)}, "processes pending"),
 		"on_deny":  pick(t, "continue", "stop"),
-	}, "network services files exec commands mounts env limits on_deny")
+	}, "network services tools files exec commands mounts env limits on_deny")
 }
 
 func somePolicy(t *rapid.T, extends string) object {
@@ -97,6 +109,16 @@ func TestNoMixExceedsTheCeiling(t *testing.T) {
 			}
 		}
 		networkStaysUnder(t, before, tightened, top, o)
+		for _, name := range []string{"s__get_a", "s__put", "s__other"} {
+			arguments := policy.Arguments{"a": "1"}
+			most, _ := ceiling.Tool(name, arguments, nil)
+			was, _ := before.Tool(name, arguments, nil)
+			now, _ := tightened.Tool(name, arguments, nil)
+			got, _ := granted.Tool(name, arguments, []string{name})
+			if top["tools"] != nil && most.Verdict.Stricter(got.Verdict) || was.Verdict.Stricter(now.Verdict) || now.Verdict == policy.Deny && got.Verdict != policy.Deny {
+				t.Fatalf("%s: %s by %s; the ceiling says %s, and it was %s and then %s", name, got.Verdict, got.Rule, most.Verdict, was.Verdict, now.Verdict)
+			}
+		}
 		if fault := exceeds(granted, ceiling, top); fault != "" {
 			t.Fatal(fault)
 		}

@@ -35,6 +35,8 @@ type layer struct {
 	mounts []string
 	env    map[string]string
 	skills map[string]Skill
+	// tools is nil if unset, and empty to permit none.
+	tools map[string]*toolEntry
 	// credentials and actions are like those, and in the order of the source.
 	credentials []credential.Spec
 	actions     []action
@@ -99,6 +101,7 @@ func (d *decoder) layerFields(l *layer) fields {
 		"mounts":    func(v value) { l.mounts = d.mounts(v) },
 		"env":       func(v value) { l.env = d.env(v) },
 		"skills":    func(v value) { l.skills = d.skills(v) },
+		"tools":     func(v value) { l.tools = d.tools(v) },
 		"limits":    func(v value) { l.limits = d.limits(v) },
 		"on_deny":   func(v value) { l.onDeny = oneOf(d, v, "continue", "stop") },
 		"expire":    func(v value) { l.expire = d.duration(v) },

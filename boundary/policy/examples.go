@@ -29,6 +29,8 @@ func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 		return p.Read(subject), nil
 	case "write":
 		return p.Write(subject), nil
+	case "tool":
+		return p.explainTool(subject)
 	case "exec":
 		return p.ExecScript(subject), nil
 	case "network":
@@ -85,7 +87,7 @@ func (d *decoder) examples(v value) (examples []Example) {
 			"role":   func(v value) { e.Role = d.text(v) },
 			"phase":  func(v value) { e.Phase = d.text(v) },
 		}
-		for _, kind := range []string{"read", "write", "exec", "command", "network"} {
+		for _, kind := range []string{"read", "write", "exec", "command", "network", "tool"} {
 			known[kind] = func(v value) {
 				if e.Kind != "" {
 					d.fail(v, hint, "this test has two requests")

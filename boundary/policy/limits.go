@@ -23,6 +23,7 @@ type Limits struct {
 	ProposalFiles     int64
 	ProposalBytes     int64
 	Diff              int64 // a file that is still diffed as text
+	ToolMessage       int64 // one message to or from a tool server
 	Output            int64 // a task's recorded output
 	Pending           int64 // a task's undecided proposals
 	RequestsPerMinute int64
@@ -63,6 +64,7 @@ func (l *Limits) table() []limit {
 		{"proposal_files", &l.ProposalFiles, things, 100_000, 1},
 		{"proposal_bytes", &l.ProposalBytes, size, 8 << 30, 1},
 		{"diff", &l.Diff, size, 16 << 20, 1},
+		{"tool_message", &l.ToolMessage, size, 32 << 20, 4 << 10},
 		{"output", &l.Output, size, 256 << 20, 1},
 		{"pending", &l.Pending, things, 1000, 1},
 		{"requests_per_minute", &l.RequestsPerMinute, things, 1200, 1},

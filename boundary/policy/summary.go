@@ -47,6 +47,7 @@ func (p *Policy) Summary() []string {
 	p.summariseNetwork(add)
 	p.summariseSecrets(add)
 	add("mounts", p.Mounts()...)
+	p.summariseTools(add)
 	add("env", p.Env()...)
 	for _, s := range p.Skills() {
 		add("skill", s.Name)

@@ -23,6 +23,9 @@ const usage = `This is a sandbox. Nothing leaves it until the operator approves.
   agentgate propose [-m TEXT]
         Propose the changes so far, and wait for the decision. Changes left
         at the task's end are proposed without asking.
+  agentgate mcp
+        Serve the policy's tools, and request and propose, to an MCP client
+        on standard input and output.
 
 HTTP and HTTPS go through $HTTPS_PROXY, and a host that the policy does not name
 waits for the operator. host.agentgate.internal is the operator's machine.
@@ -50,7 +53,12 @@ func Ask(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "agentgate: %v\nhint: see `agentgate help`\n", err)
 		return 2
 	}
-	code, err := call(op, ask, stdout, stderr)
+	var code int
+	if op == wire.OpTools {
+		code, err = relayTools(os.Stdin, stdout, stderr)
+	} else {
+		code, err = call(op, ask, stdout, stderr)
+	}
 	if err != nil {
 		printError(stderr, err)
 		return wire.ExitFailed
@@ -75,10 +83,11 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	switch op = wire.Op(args[0]); op {
 	case wire.OpRequest:
 		flags.StringVar((*string)(&ask.Reason), "reason", "", "")
+	case wire.OpTools:
 	case wire.OpPropose:
 		flags.StringVarP((*string)(&ask.Reason), "message", "m", "", "")
 	default:
-		return op, ask, fmt.Errorf("inside a sandbox the commands are request and propose, not %q", args[0])
+		return op, ask, fmt.Errorf("inside a sandbox the commands are request, propose and mcp, not %q", args[0])
 	}
 	if err := flags.Parse(args[1:]); err != nil {
 		return op, ask, err
@@ -87,6 +96,8 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	switch {
 	case op == wire.OpRequest && len(ask.Command) == 0:
 		return op, ask, errors.New("request needs a command")
+	case op == wire.OpTools && len(ask.Command) > 0:
+		return op, ask, errors.New("mcp takes no arguments")
 	case op == wire.OpPropose && len(ask.Command) > 0:
 		return op, ask, errors.New("propose takes no arguments here; give a message with -m")
 	}

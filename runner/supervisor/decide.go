@@ -52,6 +52,8 @@ func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval
 	switch p.Kind {
 	case store.KindChange:
 		err = s.approveChange(ctx, p, from, decision)
+	case store.KindTool:
+		err = s.approveTool(ctx, p, a, decision)
 	case store.KindCredential:
 		err = s.journal.Append(p.Task, s.operator, decision)
 	case store.KindCommand:

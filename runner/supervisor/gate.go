@@ -9,6 +9,7 @@ import (
 
 	"agentgate/boundary/policy"
 	"agentgate/boundary/risk"
+	"agentgate/boundary/tool"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -132,6 +133,7 @@ func (s *supervisor) proposal(task store.TaskID, r store.Request, rule store.Tex
 // await is [supervisor.decided] for a task that is blocked, and whose clock stands still.
 func (s *supervisor) await(ctx context.Context, t *live, id store.ProposalID, title store.Text) (store.Proposal, error) {
 	defer t.wait()()
+	defer tool.Waiting(ctx, id.String()+" waits for the operator")()
 	t.notify("%s waits for your decision: %s", id, title)
 	return s.decided(ctx, id)
 }

@@ -94,6 +94,7 @@ func (s *supervisor) tighten(ctx context.Context, by store.Actor, to runner.Tigh
 	clear(t.judge.approvals)
 	t.judge.mu.Unlock()
 	t.network.gateway.Review()
+	t.tools.reconsider()
 	s.pushRules(t)
 	s.tell(t.id, "your role or phase was tightened, so more may be denied from now on")
 	return s.journal.Task(ctx, t.id.String())
@@ -128,6 +129,8 @@ func joinNames(have, more string) string {
 
 func forbids(rules *policy.Policy, r store.Request) bool {
 	switch r.Kind {
+	case store.KindTool:
+		return forbidsTool(rules, r.Tool)
 	case store.KindCredential:
 		return false // no rule bears on it
 	case store.KindCommand:

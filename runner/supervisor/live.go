@@ -52,6 +52,7 @@ type live struct {
 	quota, execQuota quota
 	judge            judge
 	lookout          lookout
+	tools            toolbox
 	network          *network
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
@@ -154,6 +155,7 @@ func (s *supervisor) supervise(t *live) {
 	t.exited()
 	t.network.close()
 	t.workers.Wait()
+	t.tools.close()
 	t.freezer.retire(t.sandbox)
 	s.end(t, t.ending(exit, err))
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -28,6 +29,8 @@ type plan struct {
 	// box lacks its name and layers until the plan is staged.
 	box     sandbox.Spec
 	notices []string
+	// input is the command's in a trial. It may be nil, and the caller ends it.
+	input io.Reader
 	// task is the one that the sandbox is, or works for.
 	task store.TaskID
 	// secrets may be nil. opensTLS is set if it may need requests read.

@@ -31,6 +31,7 @@ func (s *supervisor) acceptRequests(t *live) {
 	routes := map[wire.Op]handler{
 		wire.OpRequest: serveRequest(t, s.metered(s.requestCommand)),
 		wire.OpPropose: serveRequest(t, s.metered(s.requestChange)),
+		wire.OpTools:   s.serveTools(t),
 		wire.OpExec:    serveRequest(t, s.requestExec),
 		wire.OpConnect: converse(t.network.serve),
 	}
@@ -84,18 +85,25 @@ func serveRequest(t *live, do requester) handler {
 // metered counts a request against its task's quota.
 func (s *supervisor) metered(do requester) requester {
 	return func(ctx context.Context, r request) (wire.Exit, error) {
-		t := r.task
-		leave, err := t.quota.enter(t.policy.Limits(), weight(r.Ask), time.Now())
+		leave, err := s.enter(r.task, weight(r.Ask))
 		if err != nil {
-			t.quota.noted.Do(func() {
-				report(s.journal.Append(t.id, store.BySupervisor, store.Notice{Text: store.Text(err.Error())}))
-			})
 			return wire.Exit{}, err
 		}
 		defer leave()
-		t.recorder.Flush()
 		return do(ctx, r)
 	}
+}
+
+// enter takes a request that counts as so many into a task's quota.
+func (s *supervisor) enter(t *live, count int64) (leave func(), err error) {
+	if leave, err = t.quota.enter(t.policy.Limits(), count, time.Now()); err != nil {
+		t.quota.noted.Do(func() {
+			report(s.journal.Append(t.id, store.BySupervisor, store.Notice{Text: store.Text(err.Error())}))
+		})
+		return nil, err
+	}
+	t.recorder.Flush()
+	return leave, nil
 }
 
 // paced is metered for execs. A program cannot be told to try again, so it waits

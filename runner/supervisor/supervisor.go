@@ -42,6 +42,8 @@ type supervisor struct {
 	stages    locks[store.TaskID]
 	decisions locks[store.TaskID]
 	projects  locks[store.Text]
+	// pins orders the changes to a project's pinned tools. Nothing is locked after it.
+	pins locks[store.Text]
 
 	// life ends, after the last task has, when the supervisor is to leave.
 	life     context.Context

@@ -46,7 +46,12 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	}
 	var exit wire.Exit
 	if err == nil {
-		_ = streams.SendFrame(wire.Frame{Kind: wire.Stdin}) // a failure shows in the output's
+		go func() { // a failure shows in the output's
+			if p.input != nil {
+				_, _ = io.Copy(streams.Writer(wire.Stdin), p.input)
+			}
+			_ = streams.SendFrame(wire.Frame{Kind: wire.Stdin})
+		}()
 		exit, err = streams.Output(stdout, stderr, nil)
 	}
 	if reason, halted := errors.AsType[halt](context.Cause(running)); halted {

@@ -21,6 +21,8 @@ type Input struct {
 	// Host, Port and Method are a network request's.
 	Host, Method string
 	Port         int
+	// Call is that of a tool.
+	Call *Call
 	// Verdict is that of the YAML rules.
 	Verdict       string
 	Roles, Phases []string
@@ -60,6 +62,8 @@ func (in Input) term() *ast.Term {
 		request = append(request, text("program", in.Program), item("args", words(in.Args)), item("parts", c.term))
 	} else if in.Host != "" {
 		request = append(request, text("host", in.Host), item("port", ast.IntNumberTerm(in.Port)), text("method", in.Method), text("url_path", in.Path))
+	} else if in.Call != nil {
+		request = append(request, in.Call.items()...)
 	} else {
 		request = append(request, text("path", in.Path))
 	}

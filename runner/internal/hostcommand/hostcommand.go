@@ -92,13 +92,18 @@ func Unchanged(c store.Command) error {
 // Run runs the command with no input and no terminal, and returns its exit code
 // as a shell would give it. When ctx ends, the command's process group is ended.
 func Run(ctx context.Context, c store.Command, env []string, stdout, stderr io.Writer) (int, error) {
+	return Serve(ctx, c, env, nil, stdout, stderr)
+}
+
+// Serve is [Run] with input, which may be nil.
+func Serve(ctx context.Context, c store.Command, env []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 	if err := Unchanged(c); err != nil {
 		return 0, err
 	}
 	cmd := exec.CommandContext(ctx, string(c.Program))
 	cmd.Args, cmd.Dir = c.Args, string(c.Dir)
 	cmd.Env = append(slices.Clip(env), "PWD="+cmd.Dir)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	// The parent whose death the kernel signals is this thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -55,6 +55,10 @@ const (
 	OpExec Op = "exec"
 )
 
+// OpTools is a client's session with the tool gateway. It takes [None] and then
+// the client's messages as data, and answers as [OpRequest] does.
+const OpTools Op = "mcp"
+
 // Exit codes inside a sandbox, as a shell has them.
 const (
 	ExitFailed   = 125

@@ -119,7 +119,7 @@ func decided(p store.Proposal) string {
 		return text + ": " + shorten(safe.Command(p.Command.Args), 80)
 	case p.Decision.Grant != nil:
 		return text + ", granting " + words.Grant(*p.Decision.Grant)
-	case p.Network != nil:
+	case p.Network != nil, p.Tool != nil:
 		return text + ": " + shorten(safe.Line(string(p.Title)), 80)
 	case p.Exec != nil:
 		return text + ": " + shorten(safe.Command(p.Exec.Args), 80)

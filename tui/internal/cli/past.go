@@ -85,6 +85,12 @@ func readPast(ctx context.Context, journal store.Reader, task store.Task) (pastT
 					past.requests = append(past.requests, pastRequest{kind: store.KindNetwork, subject: store.Words{to.String()}, to: to, refused: c.Rule == ""})
 				}
 			}
+		case store.Called:
+			call, err := pastCall(ctx, journal, e)
+			if err != nil {
+				return past, err
+			}
+			past.requests = append(past.requests, call)
 		case store.Judged:
 			// Other verdicts are followed by a proposal or a launch, which say more.
 			if e.Verdict == store.Deny && e.Kind != store.KindNetwork {
@@ -106,6 +112,8 @@ func requestsOf(p store.Proposal) (requests []pastRequest) {
 	switch {
 	case p.Command != nil:
 		return []pastRequest{{kind: p.Kind, subject: p.Command.Args, refused: refused}}
+	case p.Tool != nil && p.Tool.Call != nil:
+		return []pastRequest{{kind: p.Kind, subject: store.Words{string(p.Tool.Call.Name), string(p.Tool.Call.Arguments)}, refused: refused}}
 	case p.Exec != nil:
 		return []pastRequest{{kind: p.Kind, subject: p.Exec.Args, program: p.Exec.Program, refused: refused}}
 	case p.Change == nil:

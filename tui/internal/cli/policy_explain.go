@@ -75,6 +75,8 @@ func (p loadedPolicy) subject(kind string, typed []string) (string, error) {
 	switch {
 	case len(typed) > 1 && isPath:
 		return "", runner.Invalid.Errorf("%s takes one path, but got %s", kind, safe.Command(typed)).WithHint("put a path with spaces in quotes")
+	case kind == "tool":
+		return strings.Join(typed, " "), nil
 	case len(typed) > 1:
 		quoted := make([]string, len(typed))
 		for i, word := range typed {

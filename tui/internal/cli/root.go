@@ -53,7 +53,7 @@ On a terminal, agentgate with no command opens the console.`,
 		a.approveCommand(), a.denyCommand(), a.undoCommand())
 	section("Journal:", a.logCommand(), a.replayCommand(), a.verifyCommand())
 	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
-	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand())
+	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand(), a.mcpCommand())
 
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

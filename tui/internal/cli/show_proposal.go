@@ -53,6 +53,9 @@ func (a *app) requestFacts(p store.Proposal, t store.Task) []words.Fact {
 			facts = append(facts, labelled("Task says", quoteLines(p.Reason)...)...)
 		}
 	}
+	if p.Tool != nil {
+		facts = a.toolFacts(p.Tool)
+	}
 	facts = append(facts, labelled("Parts", a.partsOf(p.Parts)...)...)
 	facts = append(facts, labelled("May grant", escapeEach(p.Grants)...)...)
 	risks := make([]string, len(p.Risks))

@@ -29,6 +29,8 @@ func nextSteps(shown shownProposal) [][]string {
 	add(len(outlook.Checks) > 0, "run the policy's checks on it", "check %s", p.ID)
 	add(pending && ignored, "propose an ignored path too", "propose %s --ignored PATH", p.Task)
 	add(pending && change && !conflicts && !moved, "apply it; --only or --hunk takes a part", "approve %s --digest %s", p.ID, p.Digest.Short())
+	add(pending && p.Tool != nil && p.Tool.Call != nil, "make the call", "approve %s --digest %s", p.ID, p.Digest.Short())
+	add(pending && p.Tool != nil && p.Tool.Call == nil, "pin these tools, and offer them", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Command != nil && p.Command.Action == nil, "run it on this machine", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Command != nil && p.Command.Action != nil, "run it in a sandbox of its own", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Disclosure != nil, "let it be sent", "approve %s --digest %s", p.ID, p.Digest.Short())

@@ -120,6 +120,8 @@ func (r pastRequest) judgedBy(p *policy.Policy) policy.Ruling {
 	case r.kind == store.KindNetwork:
 		route := p.Network(r.to)
 		return policy.Ruling{Verdict: route.Verdict, Rule: route.Rule}
+	case r.kind == store.KindTool:
+		return r.judgedAsTool(p)
 	case r.kind == store.KindCommand:
 		return p.Command(r.subject)
 	case r.program != "":

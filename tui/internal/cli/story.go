@@ -72,6 +72,10 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 		for _, launch := range e.Execs {
 			s.printf("%s%s", storyIndent, words.Launch(launch))
 		}
+	case store.Called:
+		return s.tellContent(ctx, "in ", e.Input)
+	case store.Answered:
+		return s.tellContent(ctx, "out", e.Output)
 	case store.Alert:
 		s.printFacts(storyIndent, labelled("Evidence", escapeEach(e.Evidence)...))
 	case store.Tightened:

@@ -61,6 +61,14 @@ func Record(r store.Record) string {
 		return credential(e)
 	case store.Execs:
 		return execs(e)
+	case store.Serving:
+		return "tool server " + ToolServer(e.Tool)
+	case store.Pinned:
+		return pinned(e, r.Actor)
+	case store.Called:
+		return called(e)
+	case store.Answered:
+		return answered(e)
 	case store.Revoked:
 		return fmt.Sprintf("the grant of %s revoked by %s", e.Proposal, Actor(r.Actor))
 	case store.Tightened:

@@ -64,7 +64,7 @@ func (m *Model) aftermath() []paragraph {
 	}
 	said = labelled("Decision", said)
 	if o := p.Outcome; o != nil {
-		said = sections(said, labelled("Stdout", m.output(o.Stdout)), labelled("Stderr", m.output(o.Stderr)))
+		said = sections(said, labelled("Stdout", m.output(o.Stdout)), labelled("Stderr", m.output(o.Stderr)), labelled("Result", m.output(o.Result)))
 		if o.Cut {
 			said = append(said, m.remark("The limit on recorded output cut it short."))
 		}
@@ -75,7 +75,7 @@ func (m *Model) aftermath() []paragraph {
 // printed names what an approved command printed.
 func (m *Model) printed() []store.Digest {
 	if o := m.proposal.Outcome; o != nil {
-		return []store.Digest{o.Stdout, o.Stderr}
+		return []store.Digest{o.Stdout, o.Stderr, o.Result}
 	}
 	return nil
 }

@@ -42,6 +42,8 @@ func newBody(m *Model) body {
 	switch p := m.proposal; {
 	case p.Kind == store.KindChange && p.Change != nil:
 		return newChange(m)
+	case p.Kind == store.KindTool && p.Tool != nil:
+		return newToolRequest(m)
 	case p.Kind == store.KindCredential && p.Disclosure != nil:
 		return newDisclosure(m)
 	case p.Kind == store.KindCommand && p.Command != nil && p.Command.Action != nil:

@@ -21,7 +21,9 @@ type page struct {
 	top           int
 	// held is the line that the operator last scrolled to, at any width.
 	held pageLine
-	// firstSeen is set once the end of the first paragraph has been drawn.
+	// firstSeen is set once the end of what comes first has been drawn, which
+	// is the paragraphs up to and with firstEnd.
+	firstEnd  int
 	firstSeen bool
 }
 
@@ -117,9 +119,9 @@ func (p *page) keys(m *keys.Map) []key.Binding {
 	return []key.Binding{both(m.Down, m.Up, "scroll")}
 }
 
-// showsFirst reports whether the end of the first paragraph is in sight.
+// showsFirst reports whether the end of what comes first is in sight.
 func (p *page) showsFirst() bool {
-	end := sort.Search(len(p.lines), func(i int) bool { return p.lines[i].paragraph > 0 })
+	end := sort.Search(len(p.lines), func(i int) bool { return p.lines[i].paragraph > p.firstEnd })
 	return p.top < end && end <= p.top+p.rows()
 }
 

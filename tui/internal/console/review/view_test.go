@@ -95,6 +95,15 @@ var scenes = map[string]func(d *desk){
 		d.open(p, 100, 30).press("G")
 	},
 	"exec": func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"tool-call": func(d *desk) {
+		d.open(toolCallOf(`{"labels":["bug"],"repo":"acme/shop","title":"Retry the first call"}`), 100, 30)
+	},
+	"tool-change": func(d *desk) { d.open(toolChangeOf(), 100, 30) },
+	"hostile-tool": func(d *desk) {
+		p := toolCallOf(nasty)
+		p.Tool.Server, p.Tool.URL, p.Tool.Call.Name, p.Tool.Call.Description = nasty, nasty, nasty, nasty
+		d.open(p, 100, 30)
+	},
 	"hostile-change": func(d *desk) {
 		p := changeOf(d.file(nasty, "", nasty))
 		p.Title, p.Reason, p.Origin.Branch = nasty, nasty+nasty, nasty
