@@ -136,6 +136,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"engine":    {"start|kill", 1, false, (*script).ownEngine},
 		"host":      {"PROGRAM ARG...", 1, false, (*script).host},
 		"examples":  {"PAGE", 1, false, (*script).examples},
+		"toolweb":   {"TOKEN", 1, false, (*script).toolweb},
+		"mcp":       {"", 0, false, (*script).mcp},
 		"listen":    {"", 0, false, (*script).listen},
 		"web":       {"[FILE...]", 0, false, (*script).web},
 		"ordinary":  {"", 0, false, (*script).ordinary},
