@@ -29,7 +29,9 @@ check: lint
 
 test: lint
 	@.ci/need tmux busybox curl python3 npm gcc
-	CGO_ENABLED=1 .ci/engine run $(TEST) -race -timeout 25m ./...
+	@.ci/secret-stores >/dev/null
+	@.ci/mcp >/dev/null
+	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 25m ./...
 
 bench: build
 	@.ci/need docker curl

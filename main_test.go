@@ -18,6 +18,9 @@ import (
 // TestEndToEnd drives the real binary against a real engine. See docs/testing.md.
 func TestEndToEnd(t *testing.T) {
 	rig := harness.New(t)
+	if harness.WithComponents() {
+		rig.Run(t, "testdata/components")
+	}
 	rig.Run(t, "testdata/script")
 
 	pages, err := filepath.Glob("docs/*.md")

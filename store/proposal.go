@@ -38,6 +38,9 @@ type Request struct {
 	Command *Command `json:"command,omitempty"`
 	Exec    *Exec    `json:"exec,omitempty"`
 	Network *Network `json:"network,omitempty"`
+	Tool    *Tool    `json:"tool,omitempty"`
+	// Disclosure is set for a request of kind credential.
+	Disclosure *Disclosure `json:"disclosure,omitempty"`
 	// Parts are what a command or an exec would do, as policy understands it.
 	Parts []Part `json:"parts,omitempty"`
 	// Grants are the rules that an approval for the task or the project would
@@ -66,6 +69,8 @@ type Command struct {
 	// counts those left off the list.
 	Unseen     []Text `json:"unseen,omitempty"`
 	UnseenMore int    `json:"unseen_more,omitempty"`
+	// Action is nil for a host command.
+	Action *Action `json:"action,omitempty"`
 }
 
 // A Risk is a reason to look twice.
@@ -158,6 +163,8 @@ type Outcome struct {
 	Stdout   Digest `json:"stdout,omitzero"`
 	Stderr   Digest `json:"stderr,omitzero"`
 	Cut      bool   `json:"cut,omitempty"`
+	// Result is a tool call's, as in [Answered].
+	Result Digest `json:"result,omitzero"`
 }
 
 // A CheckResult is how one of the policy's checks went on a change.

@@ -45,7 +45,9 @@ func (p *Policy) Summary() []string {
 		add("rego", "further rules may ask or deny")
 	}
 	p.summariseNetwork(add)
+	p.summariseSecrets(add)
 	add("mounts", p.Mounts()...)
+	p.summariseTools(add)
 	add("env", p.Env()...)
 	for _, s := range p.Skills() {
 		add("skill", s.Name)

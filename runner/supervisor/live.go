@@ -45,11 +45,14 @@ type live struct {
 	read atomic.Bool
 	// waiting counts what waits for the operator, a host command or a slow reader.
 	waiting atomic.Int64
+	// actions counts those that are asked for or running.
+	actions atomic.Int64
 
 	freezer          freezer
 	quota, execQuota quota
 	judge            judge
 	lookout          lookout
+	tools            toolbox
 	network          *network
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
@@ -63,6 +66,7 @@ func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t.running, t.exited = context.WithCancel(context.Background())
 	t.halted, t.halt = context.WithCancelCause(context.Background())
 	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) { t.record(s.journal, output) })
+	t.recorder.Mask(p.masks)
 	return t
 }
 
@@ -151,6 +155,7 @@ func (s *supervisor) supervise(t *live) {
 	t.exited()
 	t.network.close()
 	t.workers.Wait()
+	t.tools.close()
 	t.freezer.retire(t.sandbox)
 	s.end(t, t.ending(exit, err))
 }
