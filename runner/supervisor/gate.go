@@ -66,7 +66,7 @@ func describe(r store.Request, kind store.Kind, ask wire.Ask, ruling policy.Ruli
 		r.Parts = append(r.Parts, store.Part{Text: store.Text(part.String()), Verdict: store.Verdict(part.Verdict), Rule: store.Text(part.Rule), Decided: part.Decided})
 	}
 	for _, found := range append(risk.OfCommand(ask.Command), risk.OfText("the reason", string(ask.Reason))...) {
-		r.Risks = append(r.Risks, store.Risk{Code: string(found.Code), Message: store.Text(found.Message)})
+		r.Risks = append(r.Risks, store.Risk{Code: found.Code, Message: store.Text(found.Message)})
 	}
 	return r
 }

@@ -120,7 +120,7 @@ func (b *Sandbox) Autopsy(ctx context.Context) (outOfMemory bool, lastWords stri
 	ended, failed := b.engine.api.ContainerWait(ctx, b.name, container.WaitConditionNotRunning)
 	select {
 	case <-ended:
-	case <-failed:
+	case <-failed: //nolint:errcheck // the inspection below is still worth trying
 	}
 	details, err := b.engine.api.ContainerInspect(ctx, b.name)
 	return err == nil && details.State.OOMKilled, b.link.lastWords()
