@@ -79,7 +79,7 @@ func (s *Screen) start() {
 			if err != nil {
 				return
 			}
-			if reply != nil {
+			if reply != nil && n > 0 {
 				reply(bytes.Clone(buf[:n]))
 			}
 		}
@@ -112,7 +112,7 @@ func (s *Screen) use(f func(*vt.Emulator)) {
 }
 
 // Write draws output. It lets go of the screen often, so that no amount of
-// output keeps a frame waiting.
+// output keeps a frame waiting. Its questions are answered before it returns.
 func (s *Screen) Write(output []byte) {
 	if s.config.Piped {
 		output, s.partial = asText(append(s.partial, output...))
@@ -123,6 +123,10 @@ func (s *Screen) Write(output []byte) {
 		piece := output[:pieceLength(output)]
 		output = output[len(piece):]
 		s.use(func(e *vt.Emulator) { draw(e, piece) })
+	}
+	if s.config.Reply != nil {
+		// An empty reply is read only once the last real one has been passed on.
+		s.use(func(e *vt.Emulator) { _, _ = e.InputPipe().Write(nil) })
 	}
 }
 

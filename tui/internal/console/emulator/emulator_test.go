@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -106,10 +107,10 @@ func TestQuestionsAreAnsweredOrDropped(t *testing.T) {
 	if got := text(unheard, whole); got != "on" {
 		t.Errorf("got %q", got)
 	}
-	replies := make(chan []byte, 1)
-	open(t, Config{Reply: func(b []byte) { replies <- b }}).Write([]byte("ab\x1b[6n"))
-	if got := string(<-replies); got != "\x1b[1;3R" {
-		t.Errorf("got %q", got)
+	var got []byte
+	asking := open(t, Config{Reply: func(b []byte) { runtime.Gosched(); got = append(got, b...) }})
+	if asking.Write([]byte("ab\x1b[6n")); string(got) != "\x1b[1;3R" {
+		t.Errorf("by the end of the write, got %q", got)
 	}
 }
 
