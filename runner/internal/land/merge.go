@@ -69,7 +69,7 @@ func (p *planner) mergeLines(ctx context.Context, e edit, path string, ours stor
 	merged := diff.Merge(texts[0], texts[1], texts[2])
 	if lines := merged.Conflicts(); len(lines) > 0 {
 		for _, line := range lines {
-			p.clashes = append(p.clashes, runner.Clash{Path: store.Text(path), Line: line, Why: "you edited the same lines"})
+			p.clashes = append(p.clashes, runner.Clash{Path: store.Text(path), Line: line, Why: "the same lines have changed"})
 		}
 		return ours, nil
 	}

@@ -172,7 +172,7 @@ func TestForeseeStoresNothing(t *testing.T) {
 
 	merges, clashes, err := f.Foresee(t.Context(), c, store.Selection{pick("merges", 1), pick("clashes"), pick("plain")})
 	f.must(err)
-	want := []runner.Clash{{Path: "clashes", Line: 18, Why: "you edited the same lines"}}
+	want := []runner.Clash{{Path: "clashes", Line: 18, Why: "the same lines have changed"}}
 	if !reflect.DeepEqual(merges, []store.Text{"merges"}) || !reflect.DeepEqual(clashes, want) {
 		t.Errorf("got merges %q and clashes %v", merges, clashes)
 	}

@@ -15,6 +15,11 @@ import (
 
 // Frame implements [tty.Model].
 func (r *root) Frame() (f tty.Frame) {
+	if r.still {
+		r.still = false
+		return r.drawn
+	}
+	defer func() { r.drawn = f }()
 	defer r.s.Guard.Frame()
 	if r.tooSmall() {
 		text := fmt.Sprintf("Too small: the console needs %d×%d. Try `agentgate pending`.", minWidth, minHeight)

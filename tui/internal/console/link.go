@@ -50,6 +50,8 @@ func (r *root) hear(msg tea.Msg) bool {
 		r.link.lost, r.link.connecting = nil, false
 		r.apply(msg.Update, msg.Whole)
 		r.do(msg.Next)
+		// Usage comes every second while a task runs, and only one screen shows it.
+		r.still = !msg.Whole && len(msg.Update.Tasks)+len(msg.Update.Proposals) == 0 && r.tab != tasksTab
 	case board.Lost:
 		r.lose(msg)
 	case board.Back:

@@ -42,6 +42,10 @@ type root struct {
 	// over is how the task ended, in a console that was opened to attach to it.
 	over attached.Over
 	cmds []tea.Cmd
+
+	// still is set when the message in hand cannot change what was drawn last.
+	still bool
+	drawn tty.Frame
 }
 
 type aged struct{}
@@ -71,6 +75,7 @@ func (r *root) Init() tea.Cmd {
 
 // Update implements [tty.Model].
 func (r *root) Update(msg tea.Msg) tea.Cmd {
+	r.still = false
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		for _, k := range guard.Split(msg) {

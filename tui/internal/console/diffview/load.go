@@ -13,7 +13,8 @@ const (
 	// mostReads and mostTints bound the work under way, so that racing through a
 	// change leaves no backlog.
 	mostReads = 4
-	mostTints = 2
+	// One tint at a time also leaves a processor free for keys.
+	mostTints = 1
 )
 
 type readMsg struct {
