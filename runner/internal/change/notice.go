@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"agentgate/boundary/risk"
 	"agentgate/store"
 )
 
@@ -14,7 +13,7 @@ import (
 const named = 5
 
 // Notices returns sentences for the operator and the task: what changed and is
-// not proposed, and which install commands a changed lockfile calls for.
+// not proposed.
 func Notices(c *store.Change) []store.Text {
 	if c == nil {
 		return nil
@@ -36,17 +35,6 @@ func Notices(c *store.Change) []store.Text {
 			names = append(names[:named], fmt.Sprintf("and %d more", len(names)-named))
 		}
 		notices = append(notices, store.Text("Not proposed, "+because(first)+": "+strings.Join(names, ", ")+"."))
-	}
-	for _, f := range c.Files {
-		command, ok := risk.InstallCommand(string(f.Path))
-		if !ok || !f.After.IsFile() || f.After.Content == f.Before.Content {
-			continue
-		}
-		where := "the project"
-		if folder := parent(f.Path); folder != "" {
-			where = quoted(folder)
-		}
-		notices = append(notices, store.Text(fmt.Sprintf("%s changed: once it is applied, run `%s` in %s.", quoted(f.Path), command, where)))
 	}
 	return notices
 }

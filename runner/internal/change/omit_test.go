@@ -66,9 +66,7 @@ func TestManyOmissionsAreRolledUp(t *testing.T) {
 }
 
 func TestNotices(t *testing.T) {
-	lock := store.Entry{Content: store.Digest{1}}
 	c := &store.Change{
-		Files: []store.File{{Path: "Cargo.lock", Before: lock}, {Path: "go.sum", After: lock}, {Path: "my web/package-lock.json", After: lock}},
 		Omitted: []store.Omission{
 			{Path: "a\nb", Why: store.OmittedSpecial, Count: 1},
 			{Path: "docs/x", Why: store.OmittedPolicy, Rule: "files.write", Count: 1},
@@ -82,7 +80,5 @@ func TestNotices(t *testing.T) {
 		`Not proposed, as a FIFO, socket, device or folder nested too deep cannot be applied: "a\nb".`,
 		"Not proposed, as the policy forbids it (files.write): docs/x.",
 		"Not proposed, as git ignores it: node_modules/ (900 paths), o1, o2, o3, o4, and 2 more.",
-		"go.sum changed: once it is applied, run `go mod download` in the project.",
-		"\"my web/package-lock.json\" changed: once it is applied, run `npm ci` in \"my web\".",
 	})
 }
