@@ -130,14 +130,17 @@ func TestPlainTCP(t *testing.T) {
 
 func TestEventsAreNotHeldBack(t *testing.T) {
 	next := make(chan bool)
-	r := newRig(t, `network: {allow: ["GET read.example", whole.example]}`, func(w http.ResponseWriter, _ *http.Request) {
+	r := newRig(t, `network: {allow: ["GET read.example", whole.example]}`, func(w http.ResponseWriter, q *http.Request) {
+		if q.URL.Path == "/sized" {
+			w.Header().Set("Content-Length", "18")
+		}
 		for range 3 {
 			fmt.Fprintln(w, "event")
 			w.(http.Flusher).Flush()
 			<-next
 		}
 	})
-	for _, url := range []string{"http://read.example", "https://read.example", "https://whole.example"} {
+	for _, url := range []string{"http://read.example", "https://read.example", "https://read.example/sized", "https://whole.example"} {
 		reply := must(r.client.Get(url))
 		for events, n := bufio.NewReader(reply.Body), 0; n < 3; n++ {
 			has(t, must(events.ReadString('\n')), "event")
@@ -290,4 +293,13 @@ func TestSecretsSeeWhereARequestReallyGoes(t *testing.T) {
 	must(r.gateway.RoundTrip(must(http.NewRequest("GET", "https://api.example/never-closed", nil)))) // Close must return all the same
 	_, err := r.gateway.RoundTrip(must(http.NewRequest("GET", "https://no.example/", nil)))
 	has(t, fmt.Sprint(err), "denied by network.deny")
+}
+
+func TestTheEndOfAReplyOutlivesItsConnection(t *testing.T) {
+	const size = 8 << 20
+	r := newRig(t, `network: {allow: ["GET a.example"]}`, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) })
+	conn := tls.Client(r.tunnel("a.example:443"), r.trust("a.example"))
+	if got := replyOn(conn, "GET / HTTP/1.0\r\n\r\n"); len(got) != len("200 ")+size {
+		t.Errorf("%d bytes came", len(got))
+	}
 }

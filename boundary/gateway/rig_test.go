@@ -148,9 +148,7 @@ func (r *rig) dial(ctx context.Context, address string) (net.Conn, error) {
 func (r *rig) note(list *[]string, item string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, timed := r.t.(*testing.B); !timed {
-		*list = append(*list, item)
-	}
+	*list = append(*list, item)
 }
 
 // saw fails unless a list holds exactly these items.
@@ -174,7 +172,7 @@ func (r *rig) Sent(string, int64) {}
 func (r *rig) Record(e gateway.Entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, timed := r.t.(*testing.B); !timed && !e.Open {
+	if !e.Open {
 		r.entries = append(r.entries, e)
 	}
 }

@@ -91,14 +91,27 @@ func (s *session) handle(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header()["Content-Type"] = nil // or one would be guessed
 	proxy := httputil.ReverseProxy{
-		Rewrite:       func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery },
-		Transport:     s,
-		FlushInterval: -1,
-		BufferPool:    &s.g.buffers,
-		ErrorLog:      log.New(io.Discard, "", 0),
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { s.g.explain(r.URL.Host, err).answer(w) },
+		Rewrite:      func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery },
+		Transport:    s,
+		BufferPool:   &s.g.buffers,
+		ErrorLog:     log.New(io.Discard, "", 0),
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { s.g.explain(r.URL.Host, err).answer(w) },
 	}
-	proxy.ServeHTTP(w, r)
+	proxy.ServeHTTP(prompt{w}, r)
+}
+
+// prompt passes on each piece of a reply as it comes. Unlike the proxy's own
+// flushing, it lets the head of a short reply go with its body.
+type prompt struct{ http.ResponseWriter }
+
+func (w prompt) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w prompt) Write(p []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(p)
+	if err == nil {
+		err = http.NewResponseController(w.ResponseWriter).Flush()
+	}
+	return n, err
 }
 
 // locate makes a request's URL say where it goes. In a tunnel that is the

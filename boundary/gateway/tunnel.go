@@ -68,7 +68,9 @@ func (s *session) open(client net.Conn, to policy.Destination) {
 	s.inside, s.scheme, client = to, "http", unread(client, in)
 	if first[0] == tlsHandshake {
 		s.scheme = "https"
-		if client, err = s.g.Authority.accept(s.g.life, client, to); err != nil {
+		joined := writeBehind(client)
+		defer joined.Close()
+		if client, err = s.g.Authority.accept(s.g.life, joined, to); err != nil {
 			no, ok := errors.AsType[*Refusal](err)
 			if !ok {
 				no = refusef(http.StatusBadRequest, "TLS to %s is opened by the gateway, and the program broke it off (%v); it has to trust the CAs in $SSL_CERT_FILE", to.Host, err)

@@ -47,6 +47,13 @@ function install() {
   })();
 }
 
+// Node 22 warns at every start that NODE_USE_ENV_PROXY is experimental.
+if (parseInt(process.versions.node, 10) === 22) {
+  for (const print of process.listeners('warning')) {
+    process.off('warning', print).on('warning', (warning) => warning.code === 'UNDICI-EHPA' || print(warning));
+  }
+}
+
 if (plainFetch && !process.versions.bun) {
   let installed = false;
   globalThis.fetch = function fetch(input, init = undefined) {
