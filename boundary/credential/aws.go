@@ -155,4 +155,5 @@ func (s STS) read(ctx context.Context, o operator) (*value, error) {
 type session Lease
 
 func (s session) lease() Lease                    { return Lease(s) }
+func (s session) good() bool                      { return time.Until(s.Expires) > time.Minute }
 func (session) end(context.Context) (bool, error) { return false, nil }

@@ -124,7 +124,7 @@ func (b *Broker) Mask(text string) string { return b.options.Masker.String(text)
 
 // obtain returns a value that is good now. Its first use is recorded beforehand.
 func (b *Broker) obtain(ctx context.Context, s *slot, to string) (*value, error) {
-	const pause, margin = 2 * time.Second, time.Second
+	const pause = 2 * time.Second
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -132,7 +132,7 @@ func (b *Broker) obtain(ctx context.Context, s *slot, to string) (*value, error)
 		return nil, refusef(http.StatusForbidden, "the credential %s may no longer be used", s.Name)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case s.value != nil && (s.value.minted == nil || time.Until(s.value.minted.lease().Expires) > margin):
+	case s.value != nil && (s.value.minted == nil || s.value.minted.good()):
 		return s.value, nil
 	case time.Since(s.failed) < pause:
 		return nil, s.failure

@@ -182,7 +182,7 @@ func (s *screen) Read(p []byte) (int, error) {
 		_, s.err = s.plain.Read(s.scratch)
 		if s.plain.Found() {
 			s.err = errEchoed
-		} else if s.err == io.EOF || s.err == nil && !s.plain.Holding() {
+		} else if errors.Is(s.err, io.EOF) || s.err == nil && !s.plain.Holding() {
 			s.ready.Write(s.held)
 			s.held = s.held[:0]
 		}

@@ -63,6 +63,8 @@ func (l *vaultLease) lease() Lease {
 	return Lease{ID: l.id, Issuer: l.server.address, Expires: l.expires}
 }
 
+func (l *vaultLease) good() bool { return time.Until(l.lease().Expires) > time.Second }
+
 func (l *vaultLease) end(ctx context.Context) (revoked bool, err error) {
 	l.stop()
 	l.keeper.Wait()

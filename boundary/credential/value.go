@@ -26,6 +26,8 @@ type value struct {
 // A minted value is short-lived.
 type minted interface {
 	lease() Lease
+	// good reports whether it will last for a request that starts now.
+	good() bool
 	// end stops keeping it alive, and reports whether its issuer has ended it.
 	end(context.Context) (revoked bool, err error)
 }

@@ -34,7 +34,7 @@ func (p *Policy) Credential(name string) (credential.Spec, bool) {
 		bound, listed := specNamed(l.credentials, name)
 		switch {
 		case l.credentials == nil:
-		case !listed, bound.From != nil && !(reflect.DeepEqual(spec.From, bound.From) && spec.Send.Within(bound.Send)):
+		case !listed, bound.From != nil && (!reflect.DeepEqual(spec.From, bound.From) || !spec.Send.Within(bound.Send)):
 			return spec, false
 		case bound.Send != nil:
 			spec.Sealed = true // the layer has said where it may go

@@ -102,7 +102,7 @@ func TestNoLayerAddsACredentialOrAnAction(t *testing.T) {
 		for _, spec := range tight.Credentials() {
 			listed, bounds := top["credentials"].(object)
 			most, pinned := ceiling.Credential(spec.Name)
-			if _, had := bounded.Credential(spec.Name); !had || bounds && listed[spec.Name] == nil || pinned && !(spec.From == most.From && spec.Send.Within(most.Send) && spec.Sealed) {
+			if _, had := bounded.Credential(spec.Name); !had || bounds && listed[spec.Name] == nil || pinned && (spec.From != most.From || !spec.Send.Within(most.Send) || !spec.Sealed) {
 				t.Fatalf("%s is held", spec)
 			}
 		}

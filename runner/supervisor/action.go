@@ -60,8 +60,8 @@ func (s *supervisor) requestAction(ctx context.Context, r request, matched polic
 		if ended.Cause != "" {
 			r.say(ended.Cause)
 		}
-		if ctx.Err() != nil {
-			return exitKilled, nil
+		if errors.Is(err, context.Canceled) {
+			return exitKilled, nil // the outcome says that its asker had gone
 		}
 		return ended.ExitCode, err
 	})

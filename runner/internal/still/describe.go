@@ -45,7 +45,7 @@ func (s *Still) Describe(ctx context.Context, a *store.Action, args []string, ig
 	line, ranks := strings.Join(args, " "), map[store.Text]int{}
 	for _, it := range items {
 		switch name := string(it.Path); {
-		case strings.Contains(line, name):
+		case strings.Contains(line, name), path.Base(name) == path.Base(args[0]): // the PATH may find it
 			ranks[it.Path] = -2
 		case last[name]:
 			ranks[it.Path] = 1

@@ -34,7 +34,7 @@ func take(t *testing.T, edits string, args ...string) (a store.Action) {
 		t.Fatal(err)
 	}
 	sh(t, dir, "find task -type p -delete; diff -r --no-dereference task copy; rm -r task")
-	err = s.Describe(t.Context(), &a, args, func([]string) (map[string]bool, error) { return map[string]bool{"a.log": true}, nil })
+	err = s.Describe(t.Context(), &a, append([]string{"psql"}, args...), func([]string) (map[string]bool, error) { return map[string]bool{"a.log": true}, nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,12 +43,13 @@ func take(t *testing.T, edits string, args ...string) (a store.Action) {
 
 func TestAStillIsTheStageAndSaysHowItDiffers(t *testing.T) {
 	a := take(t, `sed -i s/^10$/ten/ db/a.sql; rm -r db/old link; mkdir link new empty; echo mine >link/a.sql; echo 'drop;' >new/z.sql
-		echo log >a.log; printf '\0' >bin; chmod +x bin; ln -s /etc/passwd out; mkfifo pipe; echo y >.git/index; echo z >.git/config`, "psql", "-f", "new/z.sql")
+		echo log >a.log; echo x >new/psql; printf '\0' >bin; chmod +x bin; ln -s /etc/passwd out; mkfifo pipe; echo y >.git/index; echo z >.git/config`, "-f", "new/z.sql")
 	var got []string
 	for _, f := range a.Staged {
 		got = append(got, fmt.Sprintf("%s %s %q %v %q", f.Status, f.Path, f.Note, f.Unshown, f.Lines))
 	}
-	want := `added new/z.sql "" false ["+drop;"]
+	want := `added new/psql "" false ["+x"]
+added new/z.sql "" false ["+drop;"]
 added .git/config "" false ["+z"]
 added bin "mode 755" true []
 modified db/a.sql "" false ["@@ line 7" " 7" " 8" " 9" "-10" "+ten" " 11" " 12" " 13"]

@@ -34,14 +34,13 @@ func credential(e store.Credential) string {
 		name += " of " + e.Proposal.String()
 	}
 	lease := "the lease " + line(e.Lease.ID) + " of the " + name
-	until := e.Lease.Expires.Local().Format(time.DateTime)
 	switch {
 	case e.Step == "use" && e.To != "":
 		return fmt.Sprintf("first use of the %s, from %s, for %s", name, line(e.Source), line(e.To))
 	case e.Step == "use":
 		return fmt.Sprintf("the %s, from %s, is handed to its sandbox", name, line(e.Source))
 	case e.Step == "lease":
-		return fmt.Sprintf("%s is issued, until %s unless it is renewed", lease, until)
+		return fmt.Sprintf("%s is issued, until %s unless it is renewed", lease, e.Lease.Expires.Local().Format(time.DateTime))
 	case e.Step == "revoke":
 		return lease + " is revoked"
 	case e.Step == "drop":
