@@ -95,6 +95,10 @@ var scenes = map[string]func(d *desk){
 		d.open(p, 100, 30).press("G")
 	},
 	"exec": func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"action":         func(d *desk) { d.open(actionOf("add the table of orders", 2), 100, 30) },
+	"disclosure":     func(d *desk) { d.open(disclosureOf("key=[redacted] rest"), 100, 30) },
+	"hostile-action": func(d *desk) { d.open(actionOf(nasty, 1), 100, 30).press("G") },
+	"hostile-secret": func(d *desk) { d.open(disclosureOf(nasty), 100, 30) },
 	"hostile-change": func(d *desk) {
 		p := changeOf(d.file(nasty, "", nasty))
 		p.Title, p.Reason, p.Origin.Branch = nasty, nasty+nasty, nasty
