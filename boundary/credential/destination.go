@@ -48,7 +48,7 @@ func ParseDestination(text string) (Destination, error) {
 	}
 	d.host = strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	name, below := strings.CutPrefix(d.host, "*.")
-	if _, err := netip.ParseAddr(d.host); err != nil && (strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" || below && !strings.Contains(name, ".")) {
+	if _, err := netip.ParseAddr(d.host); err != nil && (name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" || below && !strings.Contains(name, ".")) {
 		return d, errors.New("its host must be a name in ASCII, an address, or *. and a domain")
 	}
 	if u.Port() != "" {

@@ -1,13 +1,17 @@
 package credential
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"agentgate/boundary/redact"
 )
 
 func tellIfReal(w http.ResponseWriter, r *http.Request) {
@@ -134,7 +138,7 @@ func TestWithin(t *testing.T) {
 }
 
 func FuzzDestination(f *testing.F) {
-	for _, text := range []string{"GET,PUT http://a.example.com:80/x/**", "[::1]:8080", "*", "*.com", "a b c", "u@h", "h:0"} {
+	for _, text := range []string{"GET,PUT http://a.example.com:80/x/**", "[::1]:8080", "*", "*.com", "a b c", "u@h", "h:0", "."} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -142,4 +146,20 @@ func FuzzDestination(f *testing.F) {
 			t.Errorf("%q reads as %+v", text, d)
 		}
 	})
+}
+
+// BenchmarkRoundTrip measures what a broker adds to a request, as the server is a stub.
+func BenchmarkRoundTrip(b *testing.B) {
+	broker := New(Options{
+		Specs: []Spec{bearer("api", "api.example.com")}, Env: []string{"MADE_UP=" + secret}, Masker: redact.FromEnv(nil),
+		Record: func(Event) error { return nil }, Ask: func(context.Context, Disclosure) error { return nil },
+	})
+	body := strings.Repeat(`{"role": "user", "content": "an ordinary line"}`, 20)
+	stub := tripper(func(*http.Request) (*http.Response, error) {
+		return &http.Response{Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}, nil
+	})
+	for b.Loop() {
+		response := must(broker.RoundTrip(request(b.Context(), "POST https://api.example.com/v1", strings.NewReader(body)), stub))
+		must(io.Copy(io.Discard, response.Body))
+	}
 }

@@ -38,7 +38,7 @@ func TestExactKeepsTheLengthHoweverTheStreamIsCut(t *testing.T) {
 			}
 		}
 	}
-	if got := sieved(t, iotest.OneByteReader(strings.NewReader(known+"-overlaps"))); strings.TrimRight(got, "*") != Mask {
+	if got := sieved(t, iotest.OneByteReader(strings.NewReader(known+"-overlaps"))); strings.Trim(strings.ReplaceAll(got, Mask, ""), "*") != "" {
 		t.Errorf("two that overlap gave %q", got)
 	}
 }

@@ -37,5 +37,5 @@ func TestAnActionIsNotApprovedUnreadByOneKey(t *testing.T) {
 }
 
 func TestLettingASecretGoTakesASecondKey(t *testing.T) {
-	newDesk(t).open(disclosureOf("[redacted]"), 100, 30).press("y").undecided().press("y").approved()
+	newDesk(t).open(disclosureOf("[redacted]"), 100, 30).press("y").undecided().press("!").approved()
 }
