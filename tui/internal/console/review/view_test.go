@@ -94,11 +94,20 @@ var scenes = map[string]func(d *desk){
 		p.Outcome = &store.Outcome{Proposal: p.ID, ExitCode: new(1), Stderr: d.put("rejected\n").Content}
 		d.open(p, 100, 30).press("G")
 	},
-	"exec": func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"exec":           func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
 	"action":         func(d *desk) { d.open(actionOf("add the table of orders", 2), 100, 30) },
 	"disclosure":     func(d *desk) { d.open(disclosureOf("key=[redacted] rest"), 100, 30) },
 	"hostile-action": func(d *desk) { d.open(actionOf(nasty, 1), 100, 30).press("G") },
 	"hostile-secret": func(d *desk) { d.open(disclosureOf(nasty), 100, 30) },
+	"tool-call": func(d *desk) {
+		d.open(toolCallOf(`{"labels":["bug"],"repo":"acme/shop","title":"Retry the first call"}`), 100, 30)
+	},
+	"tool-change": func(d *desk) { d.open(toolChangeOf(), 100, 30) },
+	"hostile-tool": func(d *desk) {
+		p := toolCallOf(nasty)
+		p.Tool.Server, p.Tool.URL, p.Tool.Call.Name, p.Tool.Call.Description = nasty, nasty, nasty, nasty
+		d.open(p, 100, 30)
+	},
 	"hostile-change": func(d *desk) {
 		p := changeOf(d.file(nasty, "", nasty))
 		p.Title, p.Reason, p.Origin.Branch = nasty, nasty+nasty, nasty
