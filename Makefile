@@ -24,15 +24,17 @@ lint:
 	@.ci/lint $(PACKAGES)
 
 check: lint
-	@.ci/need tmux busybox
-	.ci/engine run $(TEST) -short -timeout 10m ./...
+	@.ci/need tmux busybox curl python3 npm
+	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
 test: lint
-	@.ci/need tmux busybox gcc
-	CGO_ENABLED=1 .ci/engine run $(TEST) -race -timeout 25m ./...
+	@.ci/need tmux busybox curl python3 npm gcc
+	@.ci/secret-stores >/dev/null
+	@.ci/mcp >/dev/null
+	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 25m ./...
 
 bench: build
-	@.ci/need docker
+	@.ci/need docker curl
 	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
 
 anomalies: build

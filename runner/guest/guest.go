@@ -52,10 +52,13 @@ func serve(project string) error {
 	if err := harden(); err != nil {
 		return err
 	}
-	session, err := yamux.Server(struct {
+	// A download waits on this window. The supervisor keeps the usual, as it trusts no guest with its memory.
+	config := wire.MuxConfig()
+	config.MaxStreamWindowSize = 1 << 20
+	session, err := yamux.Server(wire.WholeFrames(struct {
 		io.Reader
 		io.WriteCloser
-	}{pollable(0), pollable(1)}, wire.MuxConfig())
+	}{pollable(0), pollable(1)}), config)
 	if err != nil {
 		return err
 	}

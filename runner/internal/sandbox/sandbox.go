@@ -80,7 +80,7 @@ func (b *Sandbox) start(ctx context.Context, p program) error {
 		return err
 	}
 	b.link = &link{Conn: attached.Conn, frames: attached.Reader}
-	if b.session, err = yamux.Client(b.link, wire.MuxConfig()); err != nil {
+	if b.session, err = yamux.Client(wire.WholeFrames(b.link), wire.MuxConfig()); err != nil {
 		attached.Close()
 		return err
 	}
@@ -120,7 +120,7 @@ func (b *Sandbox) Autopsy(ctx context.Context) (outOfMemory bool, lastWords stri
 	ended, failed := b.engine.api.ContainerWait(ctx, b.name, container.WaitConditionNotRunning)
 	select {
 	case <-ended:
-	case <-failed:
+	case <-failed: //nolint:errcheck // the inspection below is still worth trying
 	}
 	details, err := b.engine.api.ContainerInspect(ctx, b.name)
 	return err == nil && details.State.OOMKilled, b.link.lastWords()

@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -106,10 +107,22 @@ func TestQuestionsAreAnsweredOrDropped(t *testing.T) {
 	if got := text(unheard, whole); got != "on" {
 		t.Errorf("got %q", got)
 	}
-	replies := make(chan []byte, 1)
-	open(t, Config{Reply: func(b []byte) { replies <- b }}).Write([]byte("ab\x1b[6n"))
-	if got := string(<-replies); got != "\x1b[1;3R" {
-		t.Errorf("got %q", got)
+	var got []byte
+	asking := open(t, Config{Reply: func(b []byte) { runtime.Gosched(); got = append(got, b...) }})
+	if asking.Write([]byte("ab\x1b[6n")); string(got) != "\x1b[1;3R" {
+		t.Errorf("by the end of the write, got %q", got)
+	}
+}
+
+func TestWhatIsNeverShownIsNotKept(t *testing.T) {
+	s := open(t, Config{})
+	s.Write([]byte("\x1b[?1049h" + strings.Repeat("line\r\n", 50) + "\x1b[3J\x1b[2J\x1bc\x1b[?1049h" + strings.Repeat("line\r\n", 50)))
+	if kept := alternateScreen(s.vt).Scrollback().Len(); kept > 0 || !s.vt.IsAltScreen() {
+		t.Errorf("%d lines of the alternate screen are kept", kept)
+	}
+	s.Write([]byte("\x1b[H\x1b]8;;https://example.com\ax"))
+	if cell := s.vt.CellAt(0, 0); cell.Content != "x" || cell.Link.URL != "" {
+		t.Errorf("the cell is %+v", cell)
 	}
 }
 

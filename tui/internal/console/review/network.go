@@ -34,7 +34,12 @@ func newReach(m *Model) reach {
 
 func (r reach) doubts() []paragraph {
 	doubts := r.m.risks(r.m.proposal.Risks)
-	if r.m.proposal.Network.Covers == store.ExtentRegistries {
+	const longURL = 200
+	n := r.m.proposal.Network
+	if len(n.Path)+len(n.Query) > longURL {
+		doubts = append(doubts, r.m.warning("The URL is long enough to carry a secret out."))
+	}
+	if n.Covers == store.ExtentRegistries {
 		doubts = slices.Concat(doubts, plain("From now on the task has these without asking:"), grantRules(r.m))
 	}
 	return doubts

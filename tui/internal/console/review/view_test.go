@@ -99,6 +99,12 @@ var scenes = map[string]func(d *desk){
 	"disclosure":     func(d *desk) { d.open(disclosureOf("key=[redacted] rest"), 100, 30) },
 	"hostile-action": func(d *desk) { d.open(actionOf(nasty, 1), 100, 30).press("G") },
 	"hostile-secret": func(d *desk) { d.open(disclosureOf(nasty), 100, 30) },
+	"network": func(d *desk) {
+		p := execOf("GET packages.example.com:443", "GET files.example.com:443")
+		p.Kind, p.Exec, p.Parts, p.Title, p.Rule = store.KindNetwork, nil, nil, "downloads from the project's package registries", "network.default: ask (preset default)"
+		p.Network = &store.Network{Destination: store.Destination{Host: "packages.example.com", Port: 443, Method: "GET", Path: "/lib"}, Query: nasty, Covers: store.ExtentRegistries}
+		d.open(p, 100, 30).press("y")
+	},
 	"tool-call": func(d *desk) {
 		d.open(toolCallOf(`{"labels":["bug"],"repo":"acme/shop","title":"Retry the first call"}`), 100, 30)
 	},
