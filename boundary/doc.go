@@ -7,6 +7,7 @@
 //   - gateway is a sandbox's proxy, which holds its connections to those verdicts.
 //   - risk says why a change or a command deserves a second look.
 //   - tool is the gateway to MCP servers.
-//   - redact masks known secrets in output.
+//   - credential lets a task use secrets that it never holds.
+//   - redact masks secrets in output and replies, and finds them in requests.
 //   - textfile reads a file as people save it: with CRLF, a BOM, or as UTF-16.
 package boundary
