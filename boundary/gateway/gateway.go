@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentgate/boundary/policy"
@@ -99,6 +100,7 @@ type Gateway struct {
 	transport *http.Transport
 	questions questions
 	buffers   buffers
+	reviews   atomic.Int64
 
 	mu       sync.Mutex
 	passages map[*passage]bool
@@ -184,6 +186,7 @@ func (g *Gateway) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // Review cuts off what the warden's rules no longer let through.
 func (g *Gateway) Review() {
+	g.reviews.Add(1)
 	rules := g.Warden.Rules()
 	g.mu.Lock()
 	defer g.mu.Unlock()

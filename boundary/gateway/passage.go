@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,8 @@ type passage struct {
 	to policy.Destination
 	// host is masked.
 	host string
+	// reviews is how many there had been before its ruling.
+	reviews int64
 	// ctx ends with the passage. Its cause is a refusal if it is cut off.
 	ctx            context.Context
 	cut            context.CancelCauseFunc
@@ -36,7 +39,7 @@ func (g *Gateway) begin(ctx context.Context, to policy.Destination) (*passage, e
 	if !g.enter() {
 		return nil, refusef(http.StatusServiceUnavailable, "the task has ended")
 	}
-	p := &passage{g: g, to: to, entry: Entry{Time: time.Now(), To: g.masked(to)}}
+	p := &passage{g: g, to: to, reviews: g.reviews.Load(), entry: Entry{Time: time.Now(), To: g.masked(to)}}
 	p.host = p.entry.To.Host
 	p.ctx, p.cut = context.WithCancelCause(ctx)
 	p.release = append(p.release, context.AfterFunc(g.life, func() { p.cut(nil) }))
@@ -83,6 +86,13 @@ func (s *session) admit(p *passage, r Request, waiting func()) (err error) {
 		return err
 	}
 	p.send(0)
+	defer func() {
+		// A review passes over what is not yet let through.
+		if g.reviews.Load() != p.reviews {
+			p.review(g.Warden.Rules())
+		}
+		err = context.Cause(p.ctx)
+	}()
 	p.note(func(e *Entry) {
 		e.Rule, p.approved = g.Secrets.Mask(rule), r.Verdict == policy.Ask
 		// What lasts is recorded early too, so that a crash cannot hide it.
@@ -131,6 +141,10 @@ func (p *passage) review(rules *policy.Policy) {
 	}
 	if r := rules.Network(p.to); r.Verdict == policy.Deny || r.Verdict == policy.Ask && !p.approved {
 		p.cut(refusef(http.StatusForbidden, "it was cut off, as it is no longer allowed: %s", r.Rule))
+	} else if at, err := netip.ParseAddrPort(p.entry.Address); err == nil && p.g.upstream.resolves(p.to) {
+		if r := rules.Address(at.Addr(), p.to.Port); r.Verdict == policy.Deny {
+			p.cut(refusef(http.StatusForbidden, "it was cut off, as its address is no longer allowed: %s", r.Rule))
+		}
 	}
 }
 

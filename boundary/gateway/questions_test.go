@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -83,13 +84,34 @@ func TestABodyThatWaitedArrivesWhole(t *testing.T) {
 }
 
 func TestWhatLosesItsRuleIsCutOff(t *testing.T) {
-	r := newRig(t, `network: {allow: [a.example, b.example]}`, nil)
+	r := newRig(t, `network: {allow: [a.example, b.example, mixed.example]}`, nil)
 	cut, kept := r.tunnel("a.example:443"), r.tunnel("b.example:80")
+	byAddress := r.tunnel("mixed.example:443")
 	r.mu.Lock()
-	r.rules = compile(`network: {allow: [b.example]}`)
+	r.rules = compile(`network: {allow: [b.example, mixed.example], deny: [198.51.100.2]}`)
 	r.mu.Unlock()
 	r.gateway.Review()
 	_, _ = io.ReadAll(cut)
-	r.entry("no longer allowed")
+	_, _ = io.ReadAll(byAddress)
+	r.entry("it is no longer allowed")
+	r.entry("its address is no longer allowed")
 	has(t, replyOn(kept, "GET / HTTP/1.1\r\nHost: b.example\r\n\r\n"), "200 hello")
+}
+
+// tightening is a warden whose task is tightened while it records an allow.
+type tightening struct{ gateway.Warden }
+
+func (w tightening) Decide(ctx context.Context, q gateway.Request) (string, error) {
+	r := w.Warden.(*rig)
+	r.mu.Lock()
+	r.rules = compile(`network: {default: deny}`)
+	r.mu.Unlock()
+	r.gateway.Review()
+	return r.Decide(ctx, q)
+}
+
+func TestAReviewDuringAnAllowIsNotMissed(t *testing.T) {
+	r := newRig(t, `network: {default: allow}`, nil, func(c *gateway.Config) { c.Warden = tightening{c.Warden} })
+	r.get("https://a.example/", "no longer allowed")
+	r.saw(&r.dials)
 }

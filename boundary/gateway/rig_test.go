@@ -142,8 +142,20 @@ func (r *rig) dial(ctx context.Context, address string) (net.Conn, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s: connection refused", address)
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", ours)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", ours)
+	if at, bad := netip.ParseAddrPort(address); err == nil && bad == nil {
+		return farAway{conn.(*net.TCPConn), at}, nil
+	}
+	return conn, err
 }
+
+// farAway is a connection on loopback that says it leads elsewhere.
+type farAway struct {
+	*net.TCPConn
+	at netip.AddrPort
+}
+
+func (c farAway) RemoteAddr() net.Addr { return net.TCPAddrFromAddrPort(c.at) }
 
 func (r *rig) note(list *[]string, item string) {
 	r.mu.Lock()

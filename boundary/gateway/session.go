@@ -58,7 +58,7 @@ func (s *session) serve(conn net.Conn) {
 				taken = true
 			case http.StateClosed:
 				if unread {
-					s.refuse(refusef(http.StatusBadRequest, "a request was not HTTP/1, was cut short, or had more than %d KiB of headers", mostHeader>>10), false)
+					_ = s.refuse(refusef(http.StatusBadRequest, "a request was not HTTP/1, was cut short, or had more than %d KiB of headers", mostHeader>>10), false)
 				}
 				close(l.done)
 			}

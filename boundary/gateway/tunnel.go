@@ -19,6 +19,7 @@ const established = "HTTP/1.1 200 Connection established\r\n\r\n"
 // tunnel serves a connection to one place: after a CONNECT, or else to a service.
 func (s *session) tunnel(client net.Conn, to policy.Destination, connect bool) {
 	g := s.g
+	reviews := g.reviews.Load()
 	route := g.Warden.Rules().Network(to)
 	if connect && s.crowded == nil && g.Authority != nil && (route.Read || route.Verdict != policy.Deny && g.Secrets.Opens(to.Host, to.Port)) {
 		s.open(client, to)
@@ -29,6 +30,7 @@ func (s *session) tunnel(client net.Conn, to policy.Destination, connect bool) {
 		return
 	}
 	defer p.end()
+	p.reviews = reviews
 	p.note(func(e *Entry) { e.Unheard = true })
 	var held *ahead
 	err = s.admit(p, Request{To: to, Route: route}, func() {
@@ -75,7 +77,7 @@ func (s *session) open(client net.Conn, to policy.Destination) {
 			if !ok {
 				no = refusef(http.StatusBadRequest, "TLS to %s is opened by the gateway, and the program broke it off (%v); it has to trust the CAs in $SSL_CERT_FILE", to.Host, err)
 			}
-			s.refuse(no, true)
+			_ = s.refuse(no, true) // there is no way left to tell it
 			return
 		}
 	}

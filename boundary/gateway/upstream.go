@@ -152,6 +152,14 @@ func (u *upstream) addresses(ctx context.Context, to policy.Destination) (allowe
 	return allowed, nil
 }
 
+// resolves reports whether a place is dialled at an address that its name gave.
+func (u *upstream) resolves(to policy.Destination) bool {
+	_, notAddress := netip.ParseAddr(to.Host)
+	plain, _ := u.proxyFor("http", to)
+	secure, _ := u.proxyFor("https", to)
+	return notAddress != nil && to.Host != policy.OperatorHost && plain == nil && secure == nil
+}
+
 func (u *upstream) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if u.g.Resolve != nil {
 		return u.g.Resolve(ctx, host)

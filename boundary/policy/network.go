@@ -93,6 +93,9 @@ func (p *Policy) judgeNetwork(to Destination, hopeful bool) (f finding, pinned b
 	if own.fallback == "" {
 		own.fallback, own.fallbackAt.rule = Ask, "network.default: ask (default)"
 	}
+	if !p.boundsPermitService(to) {
+		own.services = nil
+	}
 	if netrule.Private(to.Host) {
 		own = own.forPrivate(to.Host)
 	}
@@ -118,16 +121,17 @@ func (r networkRules) forPrivate(host string) networkRules {
 }
 
 // Address judges an address that a permitted name resolved to. It is denied if
-// a deny rule has it, or if it is private and no allow rule names it.
+// a deny rule has it, or if it is private and no allow rule names it: one of
+// the project, and one of each other layer that does not allow by default.
 func (p *Policy) Address(ip netip.Addr, port int) Ruling {
 	to := Destination{Host: ip.WithZone("").Unmap().String(), Port: port}
-	for _, l := range p.layers {
+	for i, l := range p.layers {
 		if rule := l.network.deny.naming().catch(to, false); rule != "" {
 			return Ruling{Verdict: Deny, Rule: rule}
 		}
-	}
-	if netrule.Private(to.Host) && p.layers[0].network.allow.naming().permit(to, false) == "" {
-		return Ruling{Verdict: Deny, Rule: privateRule}
+		if mustName := i == 0 || l.network.fallback.Stricter(Allow); mustName && netrule.Private(to.Host) && l.network.allow.naming().permit(to, false) == "" {
+			return Ruling{Verdict: Deny, Rule: privateRule}
+		}
 	}
 	return Ruling{Verdict: Allow}
 }
@@ -137,13 +141,17 @@ func (p *Policy) Services() (ports []int) {
 	for _, service := range p.layers[0].network.services {
 		to := Destination{Host: OperatorHost, Port: service.OperatorPort()}
 		f, _ := p.judgeNetwork(to, false)
-		if f.verdict != Deny && !slices.Contains(ports, to.Port) && !slices.ContainsFunc(p.layers, func(l layer) bool {
-			return l.network.services != nil && l.network.services.permit(to, false) == ""
-		}) {
+		if f.verdict != Deny && !slices.Contains(ports, to.Port) && p.boundsPermitService(to) {
 			ports = append(ports, to.Port)
 		}
 	}
 	return ports
+}
+
+func (p *Policy) boundsPermitService(to Destination) bool {
+	return !slices.ContainsFunc(p.layers[1:], func(l layer) bool {
+		return l.network.services != nil && l.network.services.permit(to, false) == ""
+	})
 }
 
 // Online reports whether any destination but a service could be reached.

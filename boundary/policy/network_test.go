@@ -135,6 +135,9 @@ func networkStaysUnder(t *rapid.T, before, tightened *policy.Policy, top object,
 			}
 		}
 	}
+	if r := route(granted, "host.agentgate.internal:80"); strings.HasPrefix(r.Rule, "services:") && !slices.Contains(granted.Services(), 80) {
+		t.Fatalf("%s allows a service that is bounded away", r.Rule)
+	}
 	for _, port := range granted.Services() {
 		if !slices.Contains(ceiling.Services(), port) {
 			t.Fatalf("the service %d is past the ceiling", port)
@@ -146,4 +149,13 @@ func TestLintNamesAHostThatCannotBeReached(t *testing.T) {
 	p := must(policy.Compile(source(`network: {allow: [a.example, b.example]}`), under(`network: {deny: [a.example]}`)))
 	equal(t, len(p.Lint()), 1)
 	equal(t, strings.HasPrefix(p.Lint()[0].Message, "a.example:443 is not reached"), true)
+}
+
+func TestTheCeilingBoundsServicesAndPrivateAddresses(t *testing.T) {
+	p := must(policy.Compile(source(`{network: {default: deny}, services: [80, 81]}`), under(`services: [81]`)))
+	expect(t, p, "deny network host.agentgate.internal:80", "allow network host.agentgate.internal:81")
+	for ceiling, want := range map[string]policy.Verdict{`[a.example]`: policy.Deny, `[a.example, 10.0.0.1]`: policy.Allow} {
+		p = must(policy.Compile(source(`network: {allow: [a.example, 10.0.0.0/8]}`), under(`network: {default: deny, allow: `+ceiling+`}`)))
+		equal(t, p.Address(netip.MustParseAddr("10.0.0.1"), 443).Verdict, want)
+	}
 }

@@ -46,7 +46,6 @@ func (p *plan) readOnly() []string {
 
 // remember adds a request to the history that Rego rules see.
 func (t *live) remember(judged store.Judged, decision store.ProposalState) {
-	const kept = 200
 	t.lookout.judged(judged, decision)
 	event := policy.Event{
 		Time: time.Now(), Kind: string(judged.Kind), Subject: judged.Subject,
@@ -54,7 +53,19 @@ func (t *live) remember(judged store.Judged, decision store.ProposalState) {
 	}
 	t.judge.mu.Lock()
 	defer t.judge.mu.Unlock()
-	t.judge.history = append(t.judge.history[max(0, len(t.judge.history)+1-kept):], event)
+	t.judge.history = withEvent(t.judge.history, event)
+}
+
+// withEvent makes room by dropping the oldest allow, so that ordinary work cannot
+// push out a denial or a decision. It leaves history as it is, for those who hold it.
+func withEvent(history []policy.Event, event policy.Event) []policy.Event {
+	const kept = 200
+	if len(history) < kept {
+		return append(history, event)
+	}
+	history = append(slices.Clip(history), event)
+	oldest := max(0, slices.IndexFunc(history[:kept], func(e policy.Event) bool { return e.Verdict == policy.Allow }))
+	return slices.Delete(history, oldest, oldest+1)
 }
 
 // guestRules returns what the guest needs to watch execs under a policy, or nil

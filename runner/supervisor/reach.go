@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"agentgate/boundary/gateway"
@@ -31,7 +32,7 @@ func (n *network) Decide(ctx context.Context, r gateway.Request) (string, error)
 	case policy.Ask:
 		return n.ask(ctx, r, judged)
 	case policy.Allow:
-		if n.asker != nil {
+		if n.asker != nil && n.policy.HasRego() {
 			n.asker.remember(judged, "")
 		}
 		return r.Rule, unrecorded(n.traffic.once(r.Rule, store.ByPolicy, judged))
@@ -67,6 +68,9 @@ func (n *network) deny(ctx context.Context, r gateway.Request, judged store.Judg
 	if t := n.asker; t != nil {
 		t.remember(judged, "")
 		n.turnDown(ctx, refusal{why, true})
+	}
+	if slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, r.To.Host) {
+		why += "; nothing in the sandbox listens there, and the operator's machine is " + policy.OperatorHost
 	}
 	return forbidden(why + "; " + howToAsk)
 }

@@ -19,7 +19,7 @@ func parsePattern(text string) (pattern, error) {
 		var pieces []string
 		switch {
 		case segment == "." || segment == "..":
-			return nil, errors.New("a path cannot hold . or ..")
+			return nil, errors.New("a path cannot have . or .. as a segment")
 		case segment != "**":
 			for piece := range strings.SplitSeq(segment, "*") {
 				pieces = append(pieces, unescape(piece))
