@@ -25,8 +25,8 @@ const (
 	Deny  Verdict = "deny"
 )
 
-// A Request is something that a task wants, frozen. Exactly one of Change,
-// Command and Exec is set, as Kind says. In JSON a change's fields stand beside
+// A Request is something that a task wants, frozen. Exactly one of the parts
+// below is set, as Kind says. In JSON a change's fields stand beside
 // the others.
 type Request struct {
 	Kind  Kind `json:"kind"`

@@ -79,7 +79,7 @@ func (p *Policy) Test() ([]Result, error) {
 }
 
 func (d *decoder) examples(v value) (examples []Example) {
-	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec, command and network`
+	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec, command, network and tool`
 	d.items(v, func(v value) {
 		e := Example{Line: v.Line, column: v.Column + d.source.Indent}
 		known := fields{

@@ -13,7 +13,7 @@ func TestClear(t *testing.T) {
 		removed    int
 	}{
 		{"a\tb\r\nc\n", "a\tb\r\nc\n", 0},
-		{"👩‍💻 ❤️ می‌خواهم 🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", "", 0},
+		{"👩\u200d💻 ❤️ می\u200cخواهم 🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", "", 0},
 		{"\x1b[1;31mred\x1b[0m", "red", 2},
 		{"\x1b]52;c;eA==\a", "]52;c;eA==", 2},
 		{"rm x\rls\x00\u0085\x9b\f", "rm xls", 5},

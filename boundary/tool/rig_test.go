@@ -63,7 +63,7 @@ func newRig(t *testing.T, yaml string) *rig {
 func build(t *testing.T, yaml string) *rig {
 	r := &rig{
 		T: t, masks: redact.FromEnv([]string{"A_TOKEN=" + secret}),
-		server: mcp.NewServer(&mcp.Implementation{Name: "test"}, &mcp.ServerOptions{PageSize: 2, HasTools: true}),
+		server: mcp.NewServer(&mcp.Implementation{Name: "test"}, &mcp.ServerOptions{PageSize: 2}),
 		asks:   make(chan *question, 9), reviews: make(chan *question, 9), notices: make(chan string, 99), results: make(chan tool.Result, 99),
 		rules: must(policy.Compile(policy.Source{Name: "p.yaml", Text: []byte(yaml)}, policy.Options{})),
 	}

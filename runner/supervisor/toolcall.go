@@ -89,7 +89,7 @@ func freezeCall(call tool.Call, grantable bool) (store.Request, error) {
 		r.Risks = append(r.Risks, store.Risk{Code: risk.Secret, Message: "Part of an argument is masked here, and the server will get it as the task wrote it."})
 	}
 	for _, found := range risk.OfText("an argument", string(call.Masked)) {
-		r.Risks = append(r.Risks, store.Risk{Code: string(found.Code), Message: store.Text(found.Message)})
+		r.Risks = append(r.Risks, store.Risk{Code: found.Code, Message: store.Text(found.Message)})
 	}
 	return r, nil
 }

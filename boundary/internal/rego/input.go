@@ -10,7 +10,7 @@ import (
 
 // Input is what the rules see of one request.
 type Input struct {
-	// Kind is "exec", "command", "write" or "network".
+	// Kind is "exec", "command", "write", "network" or "tool".
 	Kind string
 	// Program and Args are one part of a command, and Command all its parts.
 	Program string

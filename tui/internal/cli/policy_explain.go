@@ -21,8 +21,9 @@ func (a *app) policyExplainCommand() *cobra.Command {
 		Use:   "explain KIND SUBJECT",
 		Short: "Say what the policy would answer to a request, and by which rule",
 		Long: `Say what the policy would answer to a request, and by which rule. KIND is read or
-write for a path, exec for a program in the sandbox, or command for a host
-command. One SUBJECT is read as a shell string, and several as exact arguments.`,
+write for a path, exec for a program in the sandbox, command for a host command,
+network for a host or a URL, or tool for SERVER__TOOL and any arguments as JSON.
+One SUBJECT is read as a shell string, and several as exact arguments.`,
 		Example: `  agentgate policy explain read .env
   agentgate policy explain exec 'git status && rm -r build'
   agentgate policy explain --role reader command -- git push --force`,
