@@ -94,7 +94,11 @@ var scenes = map[string]func(d *desk){
 		p.Outcome = &store.Outcome{Proposal: p.ID, ExitCode: new(1), Stderr: d.put("rejected\n").Content}
 		d.open(p, 100, 30).press("G")
 	},
-	"exec": func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"exec":           func(d *desk) { d.open(execOf("terraform apply *"), 100, 30).press("P") },
+	"action":         func(d *desk) { d.open(actionOf("add the table of orders", 2), 100, 30) },
+	"disclosure":     func(d *desk) { d.open(disclosureOf("key=[redacted] rest"), 100, 30) },
+	"hostile-action": func(d *desk) { d.open(actionOf(nasty, 1), 100, 30).press("G") },
+	"hostile-secret": func(d *desk) { d.open(disclosureOf(nasty), 100, 30) },
 	"network": func(d *desk) {
 		p := execOf("GET packages.example.com:443", "GET files.example.com:443")
 		p.Kind, p.Exec, p.Parts, p.Title, p.Rule = store.KindNetwork, nil, nil, "downloads from the project's package registries", "network.default: ask (preset default)"
