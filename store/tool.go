@@ -34,15 +34,17 @@ type ToolCall struct {
 	// Description is the server's own, and Definition the sum of all that is
 	// pinned of the tool. If that changes first, the call is not made.
 	Description Text   `json:"description,omitempty"`
-	Definition  Digest `json:"definition"`
+	Definition  string `json:"definition"`
 }
 
 // A ToolChange is a definition that differs from the pinned one.
 type ToolChange struct {
 	Name Text `json:"name"`
-	// Before and After are indented JSON. Before is empty for a new tool.
+	// Before and After are indented JSON, with secrets masked. Before is empty for a new tool.
 	Before Text `json:"before,omitempty"`
 	After  Text `json:"after"`
+	// Definition is the sum of After before it was masked, and is what is pinned.
+	Definition string `json:"definition"`
 }
 
 // Serving records a tool server before it is started or reached.
@@ -52,7 +54,7 @@ type Serving struct{ Tool }
 type Pinned struct {
 	Project Text   `json:"project"`
 	Server  string `json:"server"`
-	// Tools names content: a JSON object of every definition, by offered name.
+	// Tools names content: a JSON object of every definition's text and sum, by offered name.
 	Tools Digest `json:"tools"`
 	// Names are the tools that this record adds or changes.
 	Names []Text `json:"names"`

@@ -44,7 +44,7 @@ func (g *Gateway) pass(ctx context.Context, request *mcp.CallToolRequest) (*mcp.
 		if err != nil {
 			return nil, g.refuse(call, causeOf(ctx, err))
 		}
-		call.Server, call.Description, call.Definition = s.spec, t.offer.Description, t.definition
+		call.Server, call.Description, call.Sum = s.spec, t.offer.Description, t.definition.Sum
 	}
 	finish, err := g.host.Admit(ctx, call)
 	if err != nil {
@@ -64,7 +64,7 @@ func (g *Gateway) invoke(ctx context.Context, s *server, call Call) (*mcp.CallTo
 		return nil, Result{Err: fmt.Errorf("the call was not made: %w", causeOf(ctx, err))}
 	}
 	t, _, _ := s.lookUp(call.Name)
-	if t == nil || t.definition != call.Definition {
+	if t == nil || t.definition.Sum != call.Sum {
 		return nil, Result{Err: fmt.Errorf("the server changed %s while the call waited, so the call was not made", call.Name)}
 	}
 	answer, err := r.call(ctx, t.ownName, call.Input)

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type listed struct {
 	ownName string
 	// offer is all that the task is told of it, and definition the same in JSON.
 	offer      *mcp.Tool
-	definition string
+	definition Definition
 	schema     schema
 	// unfit says why it cannot be offered.
 	unfit error
@@ -48,7 +49,7 @@ func (g *Gateway) readCatalogue(ctx context.Context, server string, session *mcp
 			if other := tools[name]; other != nil && (other.ownName != entry.ownName || other.definition != entry.definition) {
 				entry.unfit = errors.New("the server has two tools of that name")
 			}
-			if tools[name], size = entry, size+len(name)+len(entry.definition); size > g.limit {
+			if tools[name], size = entry, size+len(name)+len(entry.definition.Text); size > g.limit {
 				return nil, fmt.Errorf("its list of tools is too long: %w", tooLong{limit: g.limit})
 			}
 		}
@@ -66,7 +67,10 @@ func (g *Gateway) describe(name string, t *mcp.Tool) *listed {
 		Name: t.Name, Title: t.Title, Description: t.Description,
 		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema, Annotations: t.Annotations,
 	})
-	var definition []byte
+	var unmasked, definition []byte
+	if err == nil {
+		unmasked, err = encode((&scrubber{mask: func(text string) string { return text }}).tree(tree), "")
+	}
 	if err == nil {
 		definition, err = encode((&scrubber{mask: g.host.Mask}).tree(tree), "  ")
 	}
@@ -79,7 +83,8 @@ func (g *Gateway) describe(name string, t *mcp.Tool) *listed {
 	if err == nil && (t.Name == "" || len(name) > longestName) {
 		err = fmt.Errorf("a name must have from 1 to %d characters, with the server's", longestName)
 	}
-	entry.offer.Name, entry.definition, entry.unfit = name, string(definition), err
+	entry.offer.Name, entry.unfit = name, err
+	entry.definition = Definition{string(definition), fmt.Sprintf("%x", sha256.Sum256(unmasked))}
 	if err == nil {
 		entry.unfit = offerable(entry.offer)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
@@ -20,6 +21,8 @@ const mostOpen = 256
 type client struct {
 	*lines
 	notice func(string)
+	// held counts the bytes of the open requests of all the task's clients.
+	held *atomic.Int64
 	// leaving ends with the client's input, and gone with the connection.
 	leaving, gone context.Context
 	leave, hangUp context.CancelFunc
@@ -41,8 +44,8 @@ type openRequest struct {
 // leavingKey holds, in a request's context, the leaving of its client.
 type leavingKey struct{}
 
-func newClient(l *lines, notice func(string)) *client {
-	c := &client{lines: l, notice: notice, answered: make(chan struct{}, 1), open: map[jsonrpc.ID]openRequest{}}
+func newClient(l *lines, notice func(string), held *atomic.Int64) *client {
+	c := &client{lines: l, notice: notice, held: held, answered: make(chan struct{}, 1), open: map[jsonrpc.ID]openRequest{}}
 	c.gone, c.hangUp = context.WithCancel(context.Background())
 	c.leaving, c.leave = context.WithCancel(c.gone)
 	return c
@@ -80,7 +83,7 @@ func (c *client) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 var errInUse = errors.New("a request has the id of another that is still open")
 
-// admit bounds the memory that a client's open requests hold.
+// admit bounds the memory that a task's open requests hold.
 func (c *client) admit(message jsonrpc.Message, size int) error {
 	request, ok := message.(*jsonrpc.Request)
 	if !ok || !request.IsCall() {
@@ -91,11 +94,8 @@ func (c *client) admit(message jsonrpc.Message, size int) error {
 	if _, used := c.open[request.ID]; used {
 		return errInUse
 	}
-	held := size
-	for _, other := range c.open {
-		held += other.size
-	}
-	if len(c.open)+c.answering >= mostOpen || held > 2*c.limit {
+	if c.held.Add(int64(size)) > 2*int64(c.limit) || len(c.open)+c.answering >= mostOpen {
+		c.held.Add(-int64(size))
 		return errors.New("too many requests are open at once; wait for an answer")
 	}
 	c.open[request.ID] = openRequest{size: size, endless: request.Method == "subscriptions/listen"}
@@ -136,7 +136,7 @@ func (c *client) Write(ctx context.Context, message jsonrpc.Message) error {
 	}
 	c.mu.Lock()
 	dropped := c.open[response.ID].dropped
-	delete(c.open, response.ID) // its id is free as soon as the client can know
+	c.forget(response.ID) // its id is free as soon as the client can know
 	c.answering++
 	c.mu.Unlock()
 	defer func() {
@@ -148,6 +148,20 @@ func (c *client) Write(ctx context.Context, message jsonrpc.Message) error {
 		return nil
 	}
 	return c.lines.Write(ctx, message)
+}
+
+func (c *client) forget(id jsonrpc.ID) {
+	c.held.Add(-int64(c.open[id].size))
+	delete(c.open, id)
+}
+
+// release gives back what an ended session's requests still hold.
+func (c *client) release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id := range c.open {
+		c.forget(id)
+	}
 }
 
 // DropResponse is how the SDK says that a request was cancelled, and wants no answer.

@@ -130,6 +130,22 @@ func TestABadMessageGetsAnErrorAndTheSessionGoesOn(t *testing.T) {
 	r.holds(next(r, r.notices), "refused a message", "not JSON")
 }
 
+func TestATasksClientsShareOneBudget(t *testing.T) {
+	r := newRig(t, "limits: {tool_message: 100kB}\ntools: {s: {command: [server], default: ask}}")
+	r.add("a", "", anything, echo)
+	large := `{"a": "` + strings.Repeat("x", 90_000) + `"}`
+	said := r.connect("").later(t.Context(), "s__a", large)
+	first := next(r, r.asks)
+	r.connect("").later(t.Context(), "s__a", large)
+	next(r, r.asks)
+	third := r.connect("")
+	third.gives("s__a", large, "too many requests")
+	first.answer <- errors.New("no")
+	next(r, said)
+	third.later(t.Context(), "s__a", large)
+	next(r, r.asks)
+}
+
 type script struct {
 	io.Reader
 	strings.Builder

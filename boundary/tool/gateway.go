@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,6 +32,7 @@ type Gateway struct {
 	limit   int
 	servers map[string]*server
 	clients chan struct{}
+	held    atomic.Int64
 
 	life    context.Context
 	end     context.CancelFunc
@@ -71,7 +73,8 @@ func (g *Gateway) Serve(ctx context.Context, stream io.ReadWriteCloser) error {
 	default:
 		return fmt.Errorf("the task already has %d clients of the tool gateway, which is its limit", mostClients)
 	}
-	c := newClient(newLines(stream, g.limit), g.host.Notice)
+	c := newClient(newLines(stream, g.limit), g.host.Notice, &g.held)
+	defer c.release()
 	defer context.AfterFunc(ctx, func() { c.Close() })()
 	session, err := g.front.Connect(context.WithValue(ctx, leavingKey{}, c.leaving), transport{c}, nil)
 	if err != nil {

@@ -208,6 +208,22 @@ func TestANewOrChangedToolWaits(t *testing.T) {
 	}
 }
 
+func TestMasksHaveNoBearingOnPins(t *testing.T) {
+	r := newRig(t, allowAll)
+	r.add("a", "Asks postgres for "+secret, anything, echo)
+	c := r.connect("")
+	c.offers("propose request s__a")
+	r.masks.Learn("a password", "postgres")
+	c.offers("propose request s__a")
+	r.holds(must(c.ListTools(t.Context(), nil)).Tools[2].Description, "Asks [redacted] for [redacted]")
+
+	r.add("a", "Asks "+secret+" for postgres", anything, echo)
+	c.offers("propose request")
+	if changes := next(r, r.reviews).changes; strings.Contains(fmt.Sprint(changes), secret) {
+		t.Errorf("the review holds a secret: %v", changes)
+	}
+}
+
 func TestAnApprovedCallIsNotMadeToAChangedTool(t *testing.T) {
 	r := newRig(t, `tools: {s: {command: [server], default: ask}}`)
 	r.add("a", "Reads.", anything, echo)

@@ -60,12 +60,23 @@ type Link struct {
 	Stop func() (lastWords string)
 }
 
-// Definitions holds what a task is told of each tool, as indented JSON, by the
-// name that it is offered under.
-type Definitions map[string]string
+// A Definition is what a server says of a tool.
+type Definition struct {
+	// Text is what a task is told, as indented JSON.
+	Text string `json:"text"`
+	// Sum is a SHA-256 in hex, and is what is compared. It is taken before masking,
+	// which differs from task to task and could hide a change.
+	Sum string `json:"sum"`
+}
+
+// Definitions holds tools by the names that they are offered under.
+type Definitions map[string]Definition
 
 // A Change is a definition that is not the pinned one. Before is empty for a new tool.
-type Change struct{ Name, Before, After string }
+type Change struct {
+	Name, Before string
+	After        Definition
+}
 
 // A Review is a proposal of changes.
 type Review interface {
@@ -85,8 +96,10 @@ type Call struct {
 	Input, Masked []byte
 	Secret        string
 	// The rest is zero for a tool that policy denies by its name.
-	Server                  policy.ToolServer
-	Description, Definition string
+	Server      policy.ToolServer
+	Description string
+	// Sum is that of the tool's definition.
+	Sum string
 }
 
 // A Result is what came of a call.

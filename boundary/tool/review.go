@@ -17,7 +17,7 @@ type review struct {
 
 // propose replaces the review, unless that is of the same changes.
 func (s *server) propose(changes []Change) {
-	if old := s.review; old != nil && slices.Equal(old.changes, changes) {
+	if old := s.review; old != nil && slices.EqualFunc(old.changes, changes, func(a, b Change) bool { return a.Name == b.Name && a.After.Sum == b.After.Sum }) {
 		return
 	} else if old != nil {
 		old.withdraw()
@@ -49,7 +49,7 @@ func (s *server) propose(changes []Change) {
 		}
 		offers := maps.Clone(s.offered)
 		for _, c := range changes {
-			offers[c.Name] = c.After
+			offers[c.Name] = s.tools[c.Name].definition
 		}
 		s.offer(offers)
 	})
@@ -57,6 +57,6 @@ func (s *server) propose(changes []Change) {
 
 func (s *server) decline(changes []Change, why error) {
 	for _, c := range changes {
-		s.declined[c.Name] = declined{c.After, why}
+		s.declined[c.Name] = declined{c.After.Sum, why}
 	}
 }

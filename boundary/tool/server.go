@@ -32,8 +32,8 @@ type server struct {
 }
 
 type declined struct {
-	definition string
-	why        error
+	sum string
+	why error
 }
 
 var (
@@ -95,9 +95,9 @@ func (s *server) lookUp(name string) (*listed, *review, error) {
 		return nil, nil, errUnknown
 	case t.unfit != nil:
 		return nil, nil, fmt.Errorf("it is not offered: %w", t.unfit)
-	case s.offered[name] == t.definition:
+	case s.offered[name].Sum == t.definition.Sum:
 		return t, nil, nil
-	case s.declined[name].definition == t.definition:
+	case s.declined[name].sum == t.definition.Sum:
 		return nil, nil, fmt.Errorf("it is new or has changed, and that is not approved: %w", s.declined[name].why)
 	case s.review != nil && slices.ContainsFunc(s.review.changes, func(c Change) bool { return c.Name == name }):
 		return nil, s.review, nil
@@ -123,10 +123,10 @@ func (s *server) accept(ctx context.Context, tools catalogue) error {
 		case t.unfit != nil && (old == nil || old.unfit == nil):
 			host.Notice(s.gateway.scrubText(fmt.Sprintf("the tool %s is not offered: %v", name, t.unfit)))
 		case t.unfit != nil:
-		case pins[name] == t.definition:
+		case pins[name].Sum == t.definition.Sum:
 			offers[name] = t.definition
-		case s.declined[name].definition != t.definition:
-			changes = append(changes, Change{name, pins[name], t.definition})
+		case s.declined[name].sum != t.definition.Sum:
+			changes = append(changes, Change{name, pins[name].Text, t.definition})
 		}
 	}
 	s.tools = tools
@@ -139,7 +139,7 @@ func (s *server) accept(ctx context.Context, tools catalogue) error {
 func (s *server) offer(offers Definitions) {
 	front := s.gateway.front
 	for name := range s.offered {
-		if offers[name] == "" {
+		if _, stays := offers[name]; !stays {
 			front.RemoveTools(name)
 		}
 	}

@@ -78,7 +78,7 @@ func freezeCall(call tool.Call, grantable bool) (store.Request, error) {
 	r := toolRequest(call.Server, shorten(call.Name+" "+string(call.Masked), 200))
 	r.Tool.Call = &store.ToolCall{
 		Name: store.Text(call.Name), Arguments: store.Text(call.Masked),
-		Description: shorten(call.Description, longestReason), Definition: store.Sum([]byte(call.Definition)),
+		Description: shorten(call.Description, longestReason), Definition: call.Sum,
 	}
 	if grantable {
 		r.Grants = []store.Text{store.Text(call.Name)}

@@ -74,7 +74,7 @@ func (s *supervisor) approveChanges(ctx context.Context, p store.Proposal, decis
 	}
 	approved := tool.Definitions{}
 	for _, c := range p.Tool.Changes {
-		approved[string(c.Name)] = string(c.After)
+		approved[string(c.Name)] = tool.Definition{Text: string(c.After), Sum: c.Definition}
 	}
 	pinned, err := s.pin(task.Project, p.Tool.Server, pins, approved)
 	if err != nil {
@@ -90,8 +90,8 @@ func (h *toolHost) Review(server policy.ToolServer, changes []tool.Change) (tool
 	var shown []store.ToolChange
 	size := 0
 	for _, c := range changes {
-		names, size = append(names, store.Text(c.Name)), size+len(c.Before)+len(c.After)
-		shown = append(shown, store.ToolChange{Name: store.Text(c.Name), Before: store.Text(c.Before), After: store.Text(c.After)})
+		names, size = append(names, store.Text(c.Name)), size+len(c.Before)+len(c.After.Text)
+		shown = append(shown, store.ToolChange{Name: store.Text(c.Name), Before: store.Text(c.Before), After: store.Text(c.After.Text), Definition: c.After.Sum})
 	}
 	if size > longestToolRequest {
 		err := fmt.Errorf("the new and changed tools of %s are not offered: their definitions have %d bytes, and a review takes %d", server.Name, size, longestToolRequest)

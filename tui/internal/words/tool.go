@@ -87,6 +87,9 @@ func toolChange(c store.ToolChange) []Fact {
 		}
 	}
 	add("  ", now[at:])
+	if c.Before == c.After {
+		facts = append(facts, Fact{"", "+ the change is within a part that is masked"})
+	}
 	return facts
 }
 
