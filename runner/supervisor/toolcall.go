@@ -78,7 +78,7 @@ func freezeCall(call tool.Call, grantable bool) (store.Request, error) {
 	r := toolRequest(call.Server, shorten(call.Name+" "+string(call.Masked), 200))
 	r.Tool.Call = &store.ToolCall{
 		Name: store.Text(call.Name), Arguments: store.Text(call.Masked),
-		Description: shorten(call.Description, longestReason), Definition: store.Sum([]byte(call.Definition)),
+		Description: shorten(call.Description, longestReason), Definition: call.Sum,
 	}
 	if grantable {
 		r.Grants = []store.Text{store.Text(call.Name)}
@@ -89,7 +89,7 @@ func freezeCall(call tool.Call, grantable bool) (store.Request, error) {
 		r.Risks = append(r.Risks, store.Risk{Code: risk.Secret, Message: "Part of an argument is masked here, and the server will get it as the task wrote it."})
 	}
 	for _, found := range risk.OfText("an argument", string(call.Masked)) {
-		r.Risks = append(r.Risks, store.Risk{Code: string(found.Code), Message: store.Text(found.Message)})
+		r.Risks = append(r.Risks, store.Risk{Code: found.Code, Message: store.Text(found.Message)})
 	}
 	return r, nil
 }
