@@ -8,6 +8,7 @@ roles:
     commands: {default: deny}
     tools: {"*": {default: ask}}
     actions: {}
+    credentials: {}
   # Changes the project, and does not release it.
   developer:
     commands:

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -54,23 +53,41 @@ func (d *decoder) actions(v value) []action {
 	return actions
 }
 
-// checkActions fails if a project's action names a credential that it does not have.
-func (doc *document) checkActions() error {
+// actions warns of each credential that an action names and the policy lacks.
+func (k *linter) actions(p *Policy, own *document) {
 	var names []string
-	for _, spec := range doc.credentials {
+	for _, spec := range p.layers[0].credentials {
 		names = append(names, spec.Name)
 	}
-	for _, a := range doc.actions {
+	for _, a := range own.actions {
 		for _, name := range a.credentials {
-			if hint := "define it under credentials"; !slices.Contains(names, name.Text) {
-				if len(names) > 0 {
-					hint = choices(name.Text, names)
-				}
-				return doc.source.errorAt(name.Position, fmt.Sprintf("there is no credential %q", name.Text), hint)
+			if !slices.Contains(names, name.Text) {
+				k.warn(name.Position, "define it under credentials", "there is no credential %q, so the action %s is always denied", name.Text, a.Name)
 			}
 		}
 	}
-	return nil
+}
+
+// Reach words the rules that were given to [Policy.WithNetwork] for a preview.
+// Their sandbox cannot ask, so whatever is not allowed is barred.
+func (p *Policy) Reach() (lines []string) {
+	for _, rule := range p.layers[0].network.allow {
+		to, one := rule.Example()
+		narrows := func(l layer) bool {
+			if one {
+				return l.network.judge(to, false).verdict.Stricter(Allow)
+			}
+			return l.network.fallback.Stricter(Allow) || len(l.network.ask)+len(l.network.deny) > 0
+		}
+		line := rule.Text
+		if f, _ := p.judgeNetwork(to, true); one && f.verdict != Allow {
+			line += " (barred by " + f.rule + ")"
+		} else if slices.ContainsFunc(p.layers[1:], narrows) {
+			line += " (as far as the ceiling, role and phase allow)"
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // Action returns the first action that a command matches. Whether it may be asked
@@ -132,7 +149,9 @@ func (p *Policy) withholds(a action) (why string) {
 		}
 	}
 	for _, name := range a.credentials {
-		if _, ok := p.Credential(name.Text); !ok {
+		if spec, ok := p.Credential(name.Text); spec.From == nil {
+			return "the credential " + name.Text + " is not defined"
+		} else if !ok {
 			return "the ceiling, role or phase does not permit the credential " + name.Text
 		}
 	}

@@ -193,10 +193,10 @@ func (p *Policy) summariseSecrets(add func(string, ...string)) {
 		}
 	}
 	for _, a := range p.layers[0].actions {
-		if p.withholds(a) == "" {
+		if why := p.withholds(a); why == "" {
 			add("action", a.String())
 		} else {
-			add("action", a.Name+" is not permitted by the ceiling, role or phase")
+			add("action", a.Name+" is denied, as "+why)
 		}
 	}
 	var kinds []string

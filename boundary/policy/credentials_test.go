@@ -120,22 +120,21 @@ func TestNoLayerAddsACredentialOrAnAction(t *testing.T) {
 
 func TestFaultsInCredentialsAndActions(t *testing.T) {
 	for text, want := range map[string]string{
-		"{env: A}":                                                               "has no source",
-		"{from: {env: A}}":                                                       "neither send nor env",
-		"{from: {env: A, file: b}, env: A}":                                      "two sources",
-		"{from: {env: $A}, env: A}":                                              "not a valid name",
-		"{from: {command: [bin/token]}, env: A}":                                 "would run a file of the project",
-		"{from: {vault: {field: a}}, env: A}":                                    "has no path",
-		"{from: {vault: {path: a, address: v}}, env: A}":                         "not a server's address",
-		"{from: {aws_sts: {role: r, duration: 1m}}}":                             "cannot be 1m",
-		"{from: {aws_sts: {role: r, policy: all}}}":                              "not a session policy",
-		"{from: {aws_sts: r}, send: {to: h, basic: 'a:{}'}}":                     "go in no header",
-		"{from: {env: A}, send: {header: 'A: {}'}}":                              "names no destination",
-		"{from: {env: A}, send: {to: '*'}}":                                      "not a valid destination",
-		"{from: {env: A}, send: {to: h, header: 'Bearer {}'}}":                   "header is not valid",
-		"{from: {env: A}, send: {to: h, header: 'A: B'}}":                        "header is not valid",
-		"{from: {env: A}, env: A}}\nactions: {x: {command: a, credentials: [b]}": `there is no credential "b"`,
-		"{from: {env: A}, env: A}}\nactions: {x: {credentials: [a]}":             "has no command",
+		"{env: A}":                                                   "has no source",
+		"{from: {env: A}}":                                           "neither send nor env",
+		"{from: {env: A, file: b}, env: A}":                          "two sources",
+		"{from: {env: $A}, env: A}":                                  "not a valid name",
+		"{from: {command: [bin/token]}, env: A}":                     "would run a file of the project",
+		"{from: {vault: {field: a}}, env: A}":                        "has no path",
+		"{from: {vault: {path: a, address: v}}, env: A}":             "not a server's address",
+		"{from: {aws_sts: {role: r, duration: 1m}}}":                 "cannot be 1m",
+		"{from: {aws_sts: {role: r, policy: all}}}":                  "not a session policy",
+		"{from: {aws_sts: r}, send: {to: h, basic: 'a:{}'}}":         "go in no header",
+		"{from: {env: A}, send: {header: 'A: {}'}}":                  "names no destination",
+		"{from: {env: A}, send: {to: '*'}}":                          "not a valid destination",
+		"{from: {env: A}, send: {to: h, header: 'Bearer {}'}}":       "header is not valid",
+		"{from: {env: A}, send: {to: h, header: 'A: B'}}":            "header is not valid",
+		"{from: {env: A}, env: A}}\nactions: {x: {credentials: [a]}": "has no command",
 	} {
 		if _, err := policy.Compile(source("credentials: {a: "+text+"}"), policy.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
@@ -154,5 +153,22 @@ func TestTheExamplesOfCredentialsHold(t *testing.T) {
 			text, _, _ := strings.Cut(rest, "```")
 			holds(t, text, compile(text))
 		}
+	}
+}
+
+func TestAReaderHoldsNoCredential(t *testing.T) {
+	equal(t, secretsOf(must(compile(withSecrets).Tighten("reader", ""))), "")
+}
+
+func TestReachSaysWhatTheCeilingBars(t *testing.T) {
+	const partly = " (as far as the ceiling, role and phase allow)"
+	for ceiling, want := range map[string]string{
+		"version: 1": "a.example, *.b.example",
+		"network: {default: ask, allow: [a.example]}":         "a.example, *.b.example" + partly,
+		"network: {default: deny, allow: [GET a.example/**]}": "a.example" + partly + ", *.b.example" + partly,
+		"network: {default: ask}":                             "a.example (barred by network.default: ask (boundary.yaml:1)), *.b.example" + partly,
+	} {
+		p := must(must(policy.Compile(source("version: 1"), under(ceiling))).WithNetwork([]string{"a.example", "*.b.example"}))
+		equal(t, strings.Join(p.Reach(), ", "), want)
 	}
 }

@@ -36,6 +36,7 @@ func (p *Policy) Lint() []*Error {
 		}
 	}
 	k.dropped(p, own)
+	k.actions(p, own)
 	k.toolServers(p)
 	slices.SortFunc(k.warnings, func(a, b *Error) int {
 		return cmp.Or(a.Line-b.Line, a.Column-b.Column, strings.Compare(a.Message, b.Message))

@@ -109,9 +109,6 @@ func compile(r recipe) (*Policy, error) {
 	if p.project, err = r.load(r.Source, "", "default"); err != nil {
 		return nil, err
 	}
-	if err := p.project.checkActions(); err != nil {
-		return nil, err
-	}
 	p.layers = []layer{p.project.layer}
 	if r.Ceiling.IsZero() {
 		return p, nil
