@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"agentgate/boundary/redact"
@@ -33,6 +32,9 @@ type Options struct {
 	// Ask returns nil if a request may carry secrets out, and else why not.
 	// Nil lets them go.
 	Ask func(context.Context, Disclosure) error
+	// Approved is set for a sandbox whose command the operator has approved. It
+	// may push with a credential that is neither sealed nor only for fetching.
+	Approved bool
 }
 
 // A Broker holds the credentials of one sandbox. It is safe for concurrent use.
@@ -45,8 +47,10 @@ type Broker struct {
 	end  context.CancelFunc
 
 	learning sync.Mutex
-	exact    atomic.Pointer[redact.Exact]
-	cleared  clearances
+	// exact masks the values that each credential has had, by its name.
+	exact   map[string]redact.Exact
+	cleared clearances
+	bodies  budget
 }
 
 // A slot is one credential and its value, if it has been read.
@@ -68,7 +72,7 @@ func New(o Options) *Broker {
 	b := &Broker{options: o}
 	b.operator = operator{env: o.Env, project: o.Project, holder: o.Holder, hide: func(secret string) { o.Masker.Learn("a key to a store of secrets", secret) }}
 	b.life, b.end = context.WithCancel(context.Background())
-	b.exact.Store(new(redact.Exact))
+	b.exact = map[string]redact.Exact{}
 	b.cleared.asking = map[string]chan struct{}{}
 	for _, spec := range o.Specs {
 		b.slots = append(b.slots, &slot{Spec: spec})
@@ -198,7 +202,20 @@ func (b *Broker) learn(spec Spec, v *value) {
 	}
 	b.learning.Lock()
 	defer b.learning.Unlock()
-	b.exact.Store(new(b.exact.Load().With(secrets...)))
+	b.exact[spec.Name] = b.exact[spec.Name].With(secrets...)
+}
+
+// echoes returns what a host could give back: the credentials that go there. To
+// mask any other in its replies would spoil a download, and give the value away.
+func (b *Broker) echoes(host string, port int) (all redact.Exact) {
+	b.learning.Lock()
+	defer b.learning.Unlock()
+	for _, s := range b.slots {
+		if s.goesTo(host, port) {
+			all = all.Join(b.exact[s.Name])
+		}
+	}
+	return all
 }
 
 // fail records why a source gave nothing, unless that is as before.

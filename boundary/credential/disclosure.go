@@ -1,9 +1,9 @@
 package credential
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -17,17 +17,17 @@ import (
 
 // A Disclosure is a request that would carry secrets out of the sandbox.
 type Disclosure struct {
-	Method, Host string
-	// URL has its secrets masked.
-	URL     string
-	Secrets []Secret
+	Method string
+	// Host and URL have their secrets masked.
+	Host, URL string
+	Secrets   []Secret
 	// Begun is set if the start of a long request has gone already.
 	Begun bool
 }
 
 // A Secret is one in a request, without its value.
 type Secret struct {
-	// What is its kind, and Where its place: "the URL", "the body" or a header.
+	// What is its kind, and Where its place, such as "the URL" or "the body".
 	What, Where string
 	// Around is the text about it, with every secret masked.
 	Around string
@@ -100,7 +100,7 @@ func (b *Broker) inspect(r *http.Request, chosen []*slot) error {
 	if b.options.Ask == nil {
 		return nil
 	}
-	found := b.find("the URL", []byte(decodedTarget(r.URL)))
+	found := append(b.findInHost(r.URL.Host), b.find("the URL", []byte(decodedTarget(r.URL)))...)
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		if slices.ContainsFunc(chosen, func(s *slot) bool { return s.header() == name }) {
 			continue
@@ -120,20 +120,34 @@ func (b *Broker) inspect(r *http.Request, chosen []*slot) error {
 		about.URL, about.Secrets, about.Begun = b.Mask(target.Scheme+"://"+target.Host+decodedTarget(&target)), found, begun
 		return b.permit(r.Context(), about)
 	}
-	switch {
-	case !hasBody(r):
-	case r.ContentLength > 0 && r.ContentLength <= readAhead:
-		body, err := io.ReadAll(io.LimitReader(r.Body, r.ContentLength))
-		if err != nil {
+	if !hasBody(r) {
+		return permit(found, false)
+	}
+	if r.ContentLength > 0 && r.ContentLength <= readAhead {
+		if body, err := b.bodies.hold(r, r.ContentLength); err == nil {
+			return permit(append(found, b.find("the body", body)...), false)
+		} else if !errors.Is(err, errNoRoom) {
 			return refusef(http.StatusBadRequest, "the request's body broke off: %v", err)
 		}
-		// Its end is read too: only then does a server notice that the client has gone.
-		_, _ = r.Body.Read(nil)
-		found, r.Body = append(found, b.find("the body", body)...), readCloser{bytes.NewReader(body), r.Body}
-	default:
-		r.Body = readCloser{&watch{from: r.Body, judge: func(text []byte) error { return permit(b.find("the body", text), true) }}, r.Body}
 	}
+	r.Body = readCloser{&watch{from: r.Body, judge: func(text []byte) error { return permit(b.find("the body", text), true) }}, r.Body}
 	return permit(found, false)
+}
+
+// Tunnel asks before a connection that is not read takes a secret out in the
+// name of its host. The address is host:port.
+func (b *Broker) Tunnel(ctx context.Context, address string) error {
+	if b.options.Ask == nil {
+		return nil
+	}
+	return b.permit(ctx, Disclosure{Method: http.MethodConnect, Host: address, URL: b.Mask(address), Secrets: b.findInHost(address)})
+}
+
+// findInHost leaves out the last two labels. A task cannot choose them freely,
+// and a variable such as AUTH_DOMAIN may hold a whole name.
+func (b *Broker) findInHost(address string) []Secret {
+	labels := strings.Split(address, ".")
+	return b.find("the host's name", []byte(strings.Join(labels[:max(0, len(labels)-2)], ".")))
 }
 
 func decodedTarget(u *url.URL) string {
@@ -172,13 +186,14 @@ func (b *Broker) permit(ctx context.Context, d Disclosure) error {
 		return err
 	}
 	defer done()
-	d.Secrets = secrets
+	host := d.Host
+	d.Host, d.Secrets = b.Mask(host), secrets
 	if err := b.options.Ask(ctx, d); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		return refusef(http.StatusForbidden, "%s holds %s, so it was not sent: %v", secrets[0].Where, secrets[0].What, err)
 	}
-	b.cleared.add(d.Host, secrets)
+	b.cleared.add(host, secrets)
 	return nil
 }
 

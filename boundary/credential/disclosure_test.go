@@ -66,3 +66,35 @@ func TestOneApprovalCoversOneSecretAndHost(t *testing.T) {
 	_, _, _ = g.do("PUT http://a.example/", strings.NewReader(stray+"Y"))
 	equal(t, asked.Load(), 3)
 }
+
+func TestASecretInAHostsNameAsks(t *testing.T) {
+	var asked []Disclosure
+	g := newRig(t, Options{Ask: func(_ context.Context, d Disclosure) error {
+		asked = append(asked, d)
+		return errors.New("no")
+	}}, func(http.ResponseWriter, *http.Request) {})
+	g.options.Masker.Learn("a key", "0123abcd4567")
+	g.options.Masker.Learn("the value of AUTH_DOMAIN", "dev-123.example.com")
+	_, _, err := g.do("GET http://0123abcd4567.example.com/", nil)
+	refused(t, err, 403, "the host's name holds a key")
+	refused(t, g.Tunnel(t.Context(), "0123abcd4567.example.com:443"), 403, "the host's name holds a key")
+	equal(t, g.Tunnel(t.Context(), "dev-123.example.com:443"), nil)
+	equal(t, strings.Contains(fmt.Sprint(asked), "0123abcd"), false)
+}
+
+func TestHeldBodiesShareOneBound(t *testing.T) {
+	var begun []bool
+	g := newRig(t, Options{Ask: func(_ context.Context, d Disclosure) error {
+		begun = append(begun, d.Begun)
+		return errors.New("no")
+	}}, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	slow := request(t.Context(), "PUT http://a.example/", strings.NewReader("x"))
+	must(g.bodies.hold(slow, mostHeld))
+	for range 2 {
+		_, _, err := g.do("PUT http://a.example/", strings.NewReader(stray))
+		refused(t, err, 403, "a GitHub token")
+		slow.Body.Close()
+	}
+	equal(t, fmt.Sprint(begun), "[true false]")
+	equal(t, g.bodies.held.Load(), 0)
+}

@@ -85,7 +85,7 @@ func maskBody(response *http.Response, method, accepted string, secrets redact.E
 		response.Body = struct {
 			io.Reader
 			io.WriteCloser
-		}{secrets.Reader(both), both}
+		}{&frames{from: bufio.NewReader(both), secrets: secrets}, both}
 		return nil
 	}
 	if !hasContent(response, method) {
@@ -194,8 +194,8 @@ func (s *screen) Read(p []byte) (int, error) {
 type tap struct{ *screen }
 
 func (t tap) ReadByte() (byte, error) {
-	const mostHeld = 16 << 20
-	if len(t.held) > mostHeld {
+	const longest = 16 << 20
+	if len(t.held) > longest {
 		return 0, errors.New("the reply was broken off, as too much of it could not be searched for a credential")
 	}
 	b, err := t.raw.ReadByte()

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -157,4 +158,49 @@ func TestAnEchoOverAWebSocket(t *testing.T) {
 	got := string(must(io.ReadAll(socket)))
 	clean(t, got)
 	equal(t, got[:6], "hello\n")
+}
+
+func TestAFrameArrivesWholeThoughItEndsAsASecretStarts(t *testing.T) {
+	sent := []string{
+		"\x81\x04room",
+		"\x82\x7e\x01\x00" + strings.Repeat("m", 256),
+		"\x82\x7f\x00\x00\x00\x00\x00\x01\x00\x00" + strings.Repeat("m", 1<<16),
+		"\x81\x13" + secret,
+	}
+	g := echoRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		conn, buffered, _ := w.(http.Hijacker).Hijack()
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+		for _, frame := range sent {
+			fmt.Fprint(conn, frame)
+			_, _ = buffered.ReadByte() // it waits for the client
+		}
+	})
+	r := request(t.Context(), "GET https://api.example.com/", nil, "Connection: Upgrade", "Upgrade: websocket")
+	socket := must(g.RoundTrip(r, g.next)).Body.(io.ReadWriteCloser)
+	defer socket.Close()
+	for _, frame := range sent {
+		got := make([]byte, len(frame))
+		must(io.ReadFull(socket, got))
+		equal(t, string(got) == strings.ReplaceAll(frame, secret, "[redacted]*********"), true)
+		fmt.Fprint(socket, "!")
+	}
+}
+
+func TestADownloadKeepsTheValuesOfOtherCredentials(t *testing.T) {
+	const file = "image: postgres:16, elsewhere-Key-1"
+	other := bearer("other", "other.example.com")
+	other.From = Env("OTHER")
+	specs := []Spec{bearer("api", "api.example.com"), other, {Name: "db", From: Env("DB"), Env: map[string]Template{"PGPASSWORD": "{}"}}}
+	g := newRig(t, Options{
+		Specs: specs, Env: []string{"MADE_UP=" + secret, "DB=postgres", "OTHER=elsewhere-Key-1"},
+		Ask: func(context.Context, Disclosure) error { return errors.New("no") },
+	}, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, file) })
+	g.Teach(specs)
+	_, got, err := g.do("GET https://api.example.com/library/postgres/tags", nil)
+	equal(t, err, nil)
+	equal(t, got, file)
+	equal(t, g.Mask("postgres"), "[redacted]")
+	_, _, err = g.do("GET https://api.example.com/elsewhere-Key-1", nil)
+	refused(t, err, 403, "the credential other")
 }

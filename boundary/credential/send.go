@@ -50,9 +50,23 @@ func (s *Send) header(v *value) (string, error) {
 // Opens reports whether a credential may be sent to a host, so that the gateway
 // has to read the requests to it.
 func (b *Broker) Opens(host string, port int) bool {
-	return slices.ContainsFunc(b.slots, func(s *slot) bool {
-		return s.Send != nil && slices.ContainsFunc(s.Send.To, func(to Destination) bool { return to.at(host, port) })
-	})
+	return slices.ContainsFunc(b.slots, func(s *slot) bool { return s.goesTo(host, port) })
+}
+
+func (s Spec) goesTo(host string, port int) bool {
+	return s.Send != nil && slices.ContainsFunc(s.Send.To, func(to Destination) bool { return to.at(host, port) })
+}
+
+// Adds returns the names of the credentials that requests to a host may be
+// given, or those to another that also picks.
+func (b *Broker) Adds(host string, port int, also func(host string, port int) bool) (names []string) {
+	picked := func(to Destination) bool { return to.at(host, port) || also(to.host, cmp.Or(to.port, 443)) }
+	for _, s := range b.slots {
+		if s.Send != nil && slices.ContainsFunc(s.Send.To, picked) && b.holds(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // RoundTrip sends a request through next, which must neither follow a redirect
@@ -86,6 +100,7 @@ func (b *Broker) RoundTrip(r *http.Request, next http.RoundTripper) (*http.Respo
 func (b *Broker) choose(r *http.Request) (chosen []*slot, err error) {
 	host, port := endpoint(r.URL)
 	_, _, signed := signedScope(r)
+	var noPush error
 	for _, s := range b.slots {
 		if s.Send == nil {
 			continue
@@ -96,9 +111,9 @@ func (b *Broker) choose(r *http.Request) (chosen []*slot, err error) {
 			fits, exposed, here = fits || covers && to.secure(r.URL), exposed || covers, here || to.at(host, port)
 		}
 		switch {
-		case here && pushes(r):
-			return nil, refusef(http.StatusForbidden, "the credential %s can fetch and not push; propose your changes with `agentgate propose`, "+
-				"or ask with `agentgate request -- git push`", s.Name)
+		case here && pushes(r) && (!b.options.Approved || s.Sealed || !fits):
+			noPush = b.refusePush(s)
+			continue
 		case exposed && !fits && s.named(r):
 			return nil, refusef(http.StatusForbidden, "the credential %s is not sent without TLS; use https://%s", s.Name, r.URL.Host)
 		case !fits || s.Send.Header == "" && !signed || !b.holds(s) && !s.named(r):
@@ -110,7 +125,18 @@ func (b *Broker) choose(r *http.Request) (chosen []*slot, err error) {
 			chosen[i] = s
 		}
 	}
+	if len(chosen) == 0 {
+		return nil, noPush
+	}
 	return chosen, nil
+}
+
+func (b *Broker) refusePush(s *slot) error {
+	next := "propose your changes with `agentgate propose`, or ask with `agentgate request -- git push`"
+	if b.options.Approved {
+		next = "an action needs one that names the repository under send.to, and whose destinations no ceiling, role or phase fixes"
+	}
+	return refusef(http.StatusForbidden, "the credential %s can fetch and not push; %s", s.Name, next)
 }
 
 func (s *slot) header() string {
@@ -135,7 +161,7 @@ func (b *Broker) send(r *http.Request, chosen []*slot, next http.RoundTripper) (
 			return nil, err
 		}
 		if values[i] = v; s.Send.Header == "" {
-			err = sign(r, v)
+			err = sign(r, v, &b.bodies)
 		} else {
 			text, _ := s.Send.header(v) // obtain has tried it
 			r.Header.Set(s.Send.Header, text)
@@ -144,7 +170,7 @@ func (b *Broker) send(r *http.Request, chosen []*slot, next http.RoundTripper) (
 			return nil, fmt.Errorf("the credential %s: %w", s.Name, err)
 		}
 	}
-	response, err := maskedTrip(r, *b.exact.Load(), next)
+	response, err := maskedTrip(r, b.echoes(endpoint(r.URL)), next)
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		for i, s := range chosen {
 			s.doubt(values[i])

@@ -163,3 +163,29 @@ func BenchmarkRoundTrip(b *testing.B) {
 		must(io.Copy(io.Discard, response.Body))
 	}
 }
+
+func TestOnlyAnApprovedSandboxPushes(t *testing.T) {
+	sealed := bearer("a", "example.com")
+	sealed.Sealed = true
+	for name, c := range map[string]struct {
+		specs            []Spec
+		approved, pushes bool
+	}{
+		"a task":             {[]Spec{bearer("a", "example.com")}, false, false},
+		"an action":          {[]Spec{bearer("a", "example.com")}, true, true},
+		"sealed":             {[]Spec{sealed}, true, false},
+		"to fetch only":      {[]Spec{bearer("a", "git example.com/app")}, true, false},
+		"another repository": {[]Spec{bearer("a", "example.com/other.git/**")}, true, false},
+		"one of two":         {[]Spec{bearer("a", "git example.com/app"), bearer("b", "example.com/app.git/**")}, true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newRig(t, Options{Specs: c.specs, Approved: c.approved}, func(w http.ResponseWriter, r *http.Request) {
+				fmt.Fprint(w, r.Header.Get("Authorization") == "Bearer "+secret)
+			})
+			_, got, err := g.do("POST https://example.com/app.git/git-receive-pack", nil)
+			if equal(t, got == "true", c.pushes); !c.pushes {
+				refused(t, err, 403, "can fetch and not push")
+			}
+		})
+	}
+}

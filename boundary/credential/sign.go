@@ -1,9 +1,9 @@
 package credential
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -25,9 +25,9 @@ func signedScope(r *http.Request) (region, service string, ok bool) {
 }
 
 // sign replaces a signature that was made with placeholders.
-func sign(r *http.Request, v *value) error {
+func sign(r *http.Request, v *value, bodies *budget) error {
 	region, service, _ := signedScope(r)
-	sum, err := payloadSum(r, service)
+	sum, err := payloadSum(r, service, bodies)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func sign(r *http.Request, v *value) error {
 }
 
 // payloadSum takes the client's word where it gives one, as the server checks it.
-func payloadSum(r *http.Request, service string) (string, error) {
+func payloadSum(r *http.Request, service string, bodies *budget) (string, error) {
 	const header, longest = "X-Amz-Content-Sha256", 16 << 20
 	if sum := r.Header.Get(header); strings.HasPrefix(sum, "STREAMING-AWS4") {
 		return "", refusef(http.StatusNotImplemented, "an upload with a signature on each chunk cannot be signed again; turn off chunked or payload signing in the client")
@@ -66,13 +66,18 @@ func payloadSum(r *http.Request, service string) (string, error) {
 	}
 	var body []byte
 	if hasBody(r) {
+		most := int64(longest + 1)
+		if r.ContentLength > 0 {
+			most = min(most, r.ContentLength)
+		}
 		var err error
-		if body, err = io.ReadAll(io.LimitReader(r.Body, longest+1)); err != nil {
+		if body, err = bodies.hold(r, most); errors.Is(err, errNoRoom) {
+			return "", refusef(http.StatusServiceUnavailable, "too many large requests are under way; try again, or send the header %s", header)
+		} else if err != nil {
 			return "", err
 		} else if len(body) > longest {
 			return "", refusef(http.StatusRequestEntityTooLarge, "a request of more than %d bytes needs the header %s to be signed", longest, header)
 		}
-		r.Body = readCloser{bytes.NewReader(body), r.Body}
 	}
 	sum := sha256.Sum256(body)
 	return hex.EncodeToString(sum[:]), nil

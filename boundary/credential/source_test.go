@@ -149,8 +149,8 @@ func TestAVaultThatMisbehaves(t *testing.T) {
 
 func TestSigningNeedsAWholePayload(t *testing.T) {
 	r := request(t.Context(), "PUT https://s3.example.com/a", strings.NewReader("x"), "X-Amz-Content-Sha256: STREAMING-AWS4-HMAC-SHA256-PAYLOAD")
-	_, err := payloadSum(r, "s3")
+	_, err := payloadSum(r, "s3", new(budget))
 	refused(t, err, 501, "each chunk")
 	r = request(t.Context(), "POST https://sqs.example.com/", strings.NewReader("abc"))
-	equal(t, must(payloadSum(r, "sqs"))[:8]+string(must(io.ReadAll(r.Body))), "ba7816bfabc")
+	equal(t, must(payloadSum(r, "sqs", new(budget)))[:8]+string(must(io.ReadAll(r.Body))), "ba7816bfabc")
 }

@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/tls"
 	"encoding/pem"
 	"fmt"
@@ -275,11 +276,22 @@ type stamp struct{}
 func (stamp) Opens(host string, _ int) bool { return host == "api.example" }
 func (stamp) Mask(text string) string       { return strings.ReplaceAll(text, "hunter2", "[redacted]") }
 
+func (stamp) Tunnel(context.Context, string) error {
+	return &gateway.Refusal{Code: 403, Message: "the name holds a secret"}
+}
+
 func (stamp) RoundTrip(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 	if r.URL.Host == "api.example" {
 		r.Header.Set("Authorization", "real")
 	}
 	return next.RoundTrip(r)
+}
+
+func TestANameWithASecretIsNotLookedUpUnasked(t *testing.T) {
+	r := newRig(t, `network: {default: allow}`, nil, func(c *gateway.Config) { c.Secrets = stamp{} })
+	r.send("CONNECT hunter2.a.example:443 HTTP/1.1\r\n\r\n")
+	has(t, fmt.Sprint(r.entry("the name holds a secret").Status), "403")
+	r.saw(&r.lookups)
 }
 
 func TestSecretsSeeWhereARequestReallyGoes(t *testing.T) {

@@ -1,6 +1,9 @@
 package gateway
 
-import "net/http"
+import (
+	"context"
+	"net/http"
+)
 
 // Secrets is what adds credentials to requests, and keeps secrets out of what
 // the task and the journal get.
@@ -16,6 +19,9 @@ type Secrets interface {
 	//
 	// An error with a method Status() int is answered with that status.
 	RoundTrip(r *http.Request, next http.RoundTripper) (*http.Response, error)
+	// Tunnel returns nil if a connection that is not read may go to host:port,
+	// though Mask finds something in the name. It may wait for the operator.
+	Tunnel(ctx context.Context, address string) error
 	// Mask returns text as the journal, the operator and the task may see it.
 	Mask(text string) string
 }
@@ -25,6 +31,8 @@ type noSecrets struct{}
 
 func (noSecrets) Opens(string, int) bool  { return false }
 func (noSecrets) Mask(text string) string { return text }
+
+func (noSecrets) Tunnel(context.Context, string) error { return nil }
 
 func (noSecrets) RoundTrip(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 	return next.RoundTrip(r)

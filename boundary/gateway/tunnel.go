@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,10 +34,15 @@ func (s *session) tunnel(client net.Conn, to policy.Destination, connect bool) {
 	p.reviews = reviews
 	p.note(func(e *Entry) { e.Unheard = true })
 	var held *ahead
-	err = s.admit(p, Request{To: to, Route: route}, func() {
+	waiting := sync.OnceFunc(func() {
 		held = readAhead(client, &g.meter.ahead, func() { p.cut(nil) })
 		client = readFrom{client, held}
 	})
+	err = s.admit(p, Request{To: to, Route: route}, waiting)
+	if err == nil && p.host != to.Host {
+		waiting()
+		err = g.Secrets.Tunnel(p.ctx, to.Address())
+	}
 	if held != nil {
 		defer held.Close()
 		held.stop()

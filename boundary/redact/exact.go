@@ -19,6 +19,18 @@ func (e Exact) With(secrets ...string) Exact {
 	for _, secret := range secrets {
 		more = append(more, forms(secret)...)
 	}
+	return exactly(more)
+}
+
+// Join returns what masks the secrets of both.
+func (e Exact) Join(other Exact) Exact {
+	if e.IsZero() {
+		return other
+	}
+	return exactly(slices.Concat(e.forms, other.forms))
+}
+
+func exactly(more [][]byte) Exact {
 	slices.SortFunc(more, bytes.Compare)
 	starts := new(pairs)
 	for _, form := range more {

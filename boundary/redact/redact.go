@@ -60,15 +60,22 @@ func FromEnv(env []string, personal ...Personal) *Masker {
 // guess learns a value that only its variable's name calls secret. One that
 // reads like a word is masked, and is no reason to hold up a request.
 func (m *Masker) guess(what, value string) {
-	if len(value) < 8 || !token.Random([]byte(value), 7) {
+	if wordLike(value) {
 		what = ""
 	}
 	m.Learn(what, value)
 }
 
+func wordLike(value string) bool { return len(value) < 8 || !token.Random([]byte(value), 7) }
+
 // Learn adds a secret, also for the writers that are open. What names it in a
-// [Finding], and is empty for one that is only to be masked.
+// [Finding], and is empty for one that is only to be masked. So is a short one
+// that reads like a word, such as postgres, which honest requests hold too.
 func (m *Masker) Learn(what, secret string) {
+	const phrase = 16
+	if len(secret) < phrase && wordLike(secret) {
+		what = ""
+	}
 	m.learning.Lock()
 	defer m.learning.Unlock()
 	m.table.Store(m.known().with(what, forms(secret)))
