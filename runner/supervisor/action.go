@@ -78,6 +78,12 @@ func (s *supervisor) freezeAction(ctx context.Context, a *action, ask wire.Ask) 
 	if dir := filepath.Clean(string(ask.Dir)); project.Within(dir, string(setup.Project)) {
 		setup.Dir = store.Text(dir)
 	}
+	follower := &follower{task: a.task, seen: a.task.tightening(), narrow: func(rules *policy.Policy) (*policy.Policy, error) {
+		if ruling := rules.Command(ask.Command); ruling.Verdict == policy.Deny {
+			return nil, errors.New("it is denied by the rule " + ruling.Rule)
+		}
+		return rules.WithNetwork(a.Network)
+	}}
 	rules, err := a.task.rules().WithNetwork(a.Network)
 	if err != nil {
 		return store.Request{}, err
@@ -86,8 +92,8 @@ func (s *supervisor) freezeAction(ctx context.Context, a *action, ask wire.Ask) 
 	if err != nil {
 		return store.Request{}, err
 	}
-	a.plan = p
-	frozen := &store.Action{Name: a.Name, Network: texts(a.Network)}
+	a.plan, p.follower = p, follower
+	frozen := &store.Action{Name: a.Name, Network: texts(rules.Reach())}
 	for _, spec := range a.Credentials {
 		frozen.Credentials = append(frozen.Credentials, heldAs(spec))
 	}
@@ -149,6 +155,10 @@ func (s *supervisor) runAction(ctx context.Context, a *action, id store.Proposal
 	// The task may have been tightened while it waited.
 	if p.policy, err = a.task.rules().WithNetwork(a.Network); err != nil {
 		return store.Ended{}, err
+	}
+	for i, spec := range a.Credentials {
+		now, _ := p.policy.Credential(spec.Name)
+		a.Credentials[i].Sealed = spec.Sealed || now.Sealed
 	}
 	broker := s.newBroker(a.task, id, a.Credentials)
 	defer func() { report(broker.Close()) }()

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"agentgate/boundary/policy"
-	"agentgate/boundary/redact"
 	"agentgate/runner"
 	"agentgate/runner/internal/land"
 	"agentgate/runner/internal/wire"
@@ -109,6 +108,11 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 		return err
 	}
 	p.task = h.ID
+	p.equipCheck()
+	defer func() { report(p.broker.Close()) }()
+	if t := s.liveTask(h.ID); t != nil {
+		p.follower = &follower{task: t, narrow: func(rules *policy.Policy) (*policy.Policy, error) { return rules, nil }}
+	}
 	name := "check-" + strings.ToLower(rand.Text()[:8])
 	defer func() { report(s.discardStage(name, p.engine)) }()
 	today, err := s.makeStage(ctx, p, name, nil)
@@ -123,7 +127,7 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 	}
 	began := time.Now()
 	var output tail
-	masked := redact.FromEnv(env, h.policy.Redacts()...).Writer(&output)
+	masked := p.masks.Writer(&output)
 	ended, err := s.trial(ctx, p, landing, masked, masked)
 	masked.Close()
 	if err != nil {

@@ -3,11 +3,14 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 
 	"agentgate/boundary/credential"
+	"agentgate/boundary/gateway"
 	"agentgate/boundary/policy"
 	"agentgate/boundary/redact"
 	"agentgate/runner"
@@ -46,6 +49,29 @@ func (p *plan) useBroker(b *credential.Broker, specs []credential.Spec) {
 	p.opensTLS = slices.ContainsFunc(specs, func(spec credential.Spec) bool { return spec.Send != nil })
 }
 
+// equipCheck gives a check's plan a keyring that holds no credential, and lets
+// no secret out: the task wrote what a check runs, and nobody has approved it.
+func (p *plan) equipCheck() {
+	p.masks = redact.FromEnv(p.env, p.policy.Redacts()...)
+	p.broker = credential.New(credential.Options{
+		Env: p.env, Project: string(p.setup.Project), Masker: p.masks,
+		Ask: func(context.Context, credential.Disclosure) error { return errors.New("a check cannot ask") },
+	})
+	p.broker.Teach(p.policy.Credentials())
+	p.useBroker(p.broker, nil)
+}
+
+// credentialRisks says which credentials a yes to a network request puts to use.
+func credentialRisks(t *live, r gateway.Request) (risks []store.Risk) {
+	registry := func(host string, port int) bool {
+		return r.Registries && t.rules().Network(policy.Destination{Host: host, Port: port, Method: http.MethodGet, Path: "/"}).Registries
+	}
+	for _, name := range t.broker.Adds(r.To.Host, r.To.Port, registry) {
+		risks = append(risks, store.Risk{Code: "credential", Message: store.Text("The gateway adds your credential " + name + " to requests that this lets through.")})
+	}
+	return risks
+}
+
 // newBroker returns a broker for another sandbox that works for a task. The
 // proposal is that of an action, or zero. The caller closes it.
 func (s *supervisor) newBroker(t *live, proposal store.ProposalID, specs []credential.Spec) *credential.Broker {
@@ -58,7 +84,7 @@ func (s *supervisor) brokerOptions(id store.TaskID, p *plan, proposal store.Prop
 		holder += "-" + proposal.String()
 	}
 	return credential.Options{
-		Specs: specs, Env: p.env, Project: string(p.setup.Project), Holder: holder, Masker: p.masks,
+		Specs: specs, Env: p.env, Project: string(p.setup.Project), Holder: holder, Masker: p.masks, Approved: proposal != 0,
 		Holds: func(name string) (held bool) {
 			if t := s.liveTask(id); t != nil {
 				_, held = t.rules().Credential(name)

@@ -105,6 +105,7 @@ func (s *supervisor) tighten(ctx context.Context, by store.Actor, to runner.Tigh
 	clear(t.judge.approvals)
 	t.judge.mu.Unlock()
 	t.network.gateway.Review()
+	t.followers.update()
 	t.tools.reconsider()
 	s.pushRules(t)
 	s.tell(t.id, "your role or phase was tightened, so more may be denied from now on")

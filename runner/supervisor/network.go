@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -23,6 +24,8 @@ type network struct {
 	policy  *policy.Policy
 	// asker is the task that the sandbox is, or nil for one that never asks.
 	asker *live
+	// narrowed takes the place of policy once a follower's task is tightened.
+	narrowed atomic.Pointer[policy.Policy]
 
 	// denials counts those that were recorded as verdicts.
 	denials atomic.Int64
@@ -102,7 +105,7 @@ func (n *network) serveAlone(ctx context.Context, box *sandbox.Sandbox) {
 // Rules implements [gateway.Warden].
 func (n *network) Rules() *policy.Policy {
 	if n.asker == nil {
-		return n.policy
+		return cmp.Or(n.narrowed.Load(), n.policy)
 	}
 	rules := n.asker.rules()
 	if granted, err := rules.WithNetworkGrants(n.s.grantedRules(n.asker, store.KindNetwork)); err == nil {

@@ -36,7 +36,9 @@ type plan struct {
 	// secrets may be nil. opensTLS is set if it may need requests read.
 	secrets  gateway.Secrets
 	opensTLS bool
-	// keyring is set in a task's own plan.
+	// follower is set in a trial that has to follow a task's tightening.
+	follower *follower
+	// keyring is set in a task's own plan, and in a check's.
 	keyring
 }
 

@@ -101,7 +101,7 @@ func (n *network) ask(ctx context.Context, r gateway.Request, judged store.Judge
 	defer leave()
 	t.recorder.Flush()
 	n.traffic.flush()
-	p, err := n.s.pass(ctx, t, judged, func() (store.Request, error) { return freezeNetwork(r), nil })
+	p, err := n.s.pass(ctx, t, judged, func() (store.Request, error) { return freezeNetwork(t, r), nil })
 	if no, ok := errors.AsType[refusal](err); ok {
 		n.turnDown(ctx, no)
 		return "", n.refused(r, p, no)
@@ -126,7 +126,7 @@ func (n *network) refused(r gateway.Request, p store.Proposal, no refusal) error
 	return n.declined
 }
 
-func freezeNetwork(r gateway.Request) store.Request {
+func freezeNetwork(t *live, r gateway.Request) store.Request {
 	network := &store.Network{Destination: destination(r.To), Query: store.Text(r.Query), Size: r.Size, Covers: store.ExtentRequest}
 	frozen := store.Request{Kind: store.KindNetwork, Title: shorten(r.Question.String(), 200), Network: network, Grants: texts(r.Grants)}
 	if r.Registries {
@@ -134,6 +134,7 @@ func freezeNetwork(r gateway.Request) store.Request {
 	} else if r.Question.Method == "" {
 		network.Covers = store.ExtentHost
 	}
+	frozen.Risks = credentialRisks(t, r)
 	for _, found := range risk.OfDestination(r.To.Host, r.To.Path+"?"+r.Query) {
 		frozen.Risks = append(frozen.Risks, store.Risk{Code: found.Code, Message: store.Text(found.Message)})
 	}

@@ -33,6 +33,9 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	}
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
+	if p.follower != nil {
+		defer p.follower.follow(network, end)()
+	}
 	go network.serveAlone(running, box)
 	go func() {
 		m := meter{limits: p.setup.Limits, layers: p.box.Layers, idle: func() bool { return false }}
