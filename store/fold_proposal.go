@@ -58,11 +58,7 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		return refusef("a new proposal needs an id")
 	case d.find(key(proposalRows, uint64(e.Proposal))) != nil:
 		return refusef("%s exists already", e.Proposal)
-	case r.Kind == "" || (r.Kind == KindChange) != (r.Change != nil) || (r.Kind == KindCommand) != (r.Command != nil) ||
-		(r.Kind == KindNetwork) != (r.Network != nil) ||
-		(r.Kind == KindExec) != (r.Exec != nil) || (r.Kind == KindTool) != (r.Tool != nil):
-		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
-	case (r.Kind == KindCredential) != (r.Disclosure != nil):
+	case !r.wellFormed():
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
 	case e.Digest != r.Sum(t.id):
 		return refusef("the digest of %s is not that of its request", e.Proposal)
@@ -72,6 +68,19 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		Task: t.id, Kind: e.Request.Kind, State: Pending, Digest: e.Digest, Awaited: e.Blocking, Proposed: d.seq,
 	}})
 	return nil
+}
+
+// wellFormed reports whether r has the part that its kind calls for, and no other.
+func (r Request) wellFormed() bool {
+	for kind, has := range map[Kind]bool{
+		KindChange: r.Change != nil, KindCommand: r.Command != nil, KindExec: r.Exec != nil,
+		KindNetwork: r.Network != nil, KindTool: r.Tool != nil, KindCredential: r.Disclosure != nil,
+	} {
+		if has != (r.Kind == kind) {
+			return false
+		}
+	}
+	return r.Kind != ""
 }
 
 func (p *foldedProposal) await(e Awaited) error {

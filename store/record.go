@@ -13,11 +13,9 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 	for _, e := range []Event{
 		Created{}, Started{}, Output{}, Paused{}, Stopping{}, Ended{}, Removed{}, Released{},
 		Judged{}, Proposed{}, Awaited{}, Decision{}, Outcome{}, Undo{}, CheckResult{},
-		Serving{}, Pinned{}, Called{}, Answered{},
 		Refreshed{}, Settled{}, Notice{}, Trusted{},
-		Connections{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},
-		Credential{},
+		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
 	} {
 		types[e.eventType()] = reflect.TypeOf(e)
 	}

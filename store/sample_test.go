@@ -23,7 +23,7 @@ var freeze = flag.Bool("freeze", false, "write "+samplePath+" anew; never once v
 const samplePath = "testdata/v1.db.gz"
 
 // lastSeq is that of the sample's last record.
-const lastSeq = 33
+const lastSeq = 43
 
 // story returns one task's events, with every kind of event and of field.
 func story() []Event {
@@ -39,7 +39,7 @@ func story() []Event {
 	exec := Exec{"/bin/go", Words{"go", "test"}, "/p"}
 	held := Request{Kind: KindExec, Title: "go test", Risks: Risks{}, Exec: &exec, Parts: []Part{{"go test", Ask, "exec.default", true}}, Grants: []Text{"go test *"}}
 	then := time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
-	return []Event{
+	return slices.Concat([]Event{
 		Created{Setup{Name: "fix", Project: "/p", Dir: "/p/sub", Command: Words{"sh", "-c", "\xff"}, Terminal: Size{80, 24}, Origin: origin,
 			Policy: Policy{Source: "default", Digest: old.Content, Summary: []Text{"reads all"}}, Limits: Limits{1.5, 1 << 30, 512, 1 << 31, time.Hour}}},
 		Started{Command: Words{"sh"}, Image: "host", User: "1000:1000", Env: Words{"CI=1"}, Mounts: []Text{"/usr"}, Locks: []string{"no network"}},
@@ -53,8 +53,42 @@ func story() []Event {
 		Decision{Proposal: 4, State: Approved, Digest: held.Sum(1), Grant: &Grant{held.Grants, ScopeProject, then}}, Outcome{Proposal: 4},
 		Execs{[]Launch{{then, exec, "grant"}}, true}, Revoked{4},
 		Alert{"loop", "It repeats.", []Text{"go test"}, "tighten"}, Tightened{Policy{Source: "default", Role: "reader", Phase: "production"}},
+	}, gatewayStory(old.Content, then), []Event{
 		Stopping{}, Ended{Stopped, 143, "by the operator"}, Undo{1, landing}, Outcome{Proposal: 1}, Released{}, Removed{},
 		Notice{"done"}, Trusted{"/p", old.Content},
+	})
+}
+
+func gatewayStory(content Digest, then time.Time) []Event {
+	to, hosts, names := Destination{"example.com", 443, "GET", "/a"}, []Text{"example.com"}, []Text{"db"}
+	server := Tool{Server: "notes", Command: Words{"memory"}, Network: hosts, Credentials: names}
+	call := server
+	call.Call, call.Changes = &ToolCall{"read", "{}", "Reads.", "ab"}, []ToolChange{{"read", "old", "new", "ab"}}
+	var events []Event
+	for i, r := range []Request{
+		{Kind: KindNetwork, Network: &Network{to, "q=1", 3, ExtentRequest}},
+		{Kind: KindTool, Tool: &call},
+		{Kind: KindCredential, Disclosure: &Disclosure{"POST", "example.com", "/a", []FoundSecret{{"a token", "the body", "t=…"}}, 1, true}},
+		{Kind: KindCommand, Command: &Command{Args: Words{"psql"}, Action: &Action{
+			"migrate", hosts, names, content, []StagedFile{{"1.sql", Added, "new", []Text{"+drop"}, true}}, 1, true,
+		}}},
+	} {
+		r.Risks = Risks{}
+		events = append(events, Proposed{ProposalID(5 + i), r.Sum(1), "a rule", true, r})
+	}
+	return append(events,
+		Connections{[]Connection{{Time: then, Destination: to, Address: "192.0.2.1:443", Rule: "a rule", Status: 200, Sent: 1, Received: 2, Took: 3}}, true},
+		Credential{Step: "use", Name: "db", Source: "vault", To: "example.com", Lease: Lease{"lease", "issuer", then}},
+		Serving{server}, Pinned{"/p", "notes", content, []Text{"read"}},
+		Called{1, "read", content, "a rule"}, Answered{Call: 1, Name: "read", Output: content, Cleared: 1, Took: 3},
+	)
+}
+
+func TestTheSampleHasEveryEvent(t *testing.T) {
+	for name := range eventTypes() {
+		if !slices.ContainsFunc(story(), func(e Event) bool { return e.eventType() == name }) {
+			t.Errorf("no %s record is in a frozen sample", name)
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ func (r *root) hear(msg tea.Msg) bool {
 		r.apply(msg.Update, msg.Whole)
 		r.do(msg.Next)
 		// Usage comes every second while a task runs, and only one screen shows it.
-		r.still = !msg.Whole && len(msg.Update.Tasks)+len(msg.Update.Proposals) == 0 && r.tab != tasksTab
+		r.still = !msg.Whole && len(msg.Tasks)+len(msg.Proposals) == 0 && r.tab != tasksTab
 	case board.Lost:
 		r.lose(msg)
 	case board.Back:
