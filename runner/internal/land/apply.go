@@ -113,7 +113,11 @@ func (a *apply) prepare(ctx context.Context) error {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				return explain(a.stage(ctx, step, a.temps[i]), string(step.Path))
+				err := a.stage(ctx, step, a.temps[i])
+				if errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS) {
+					return explain(err, a.temps[i]) // the step's own folder may not exist yet
+				}
+				return explain(err, string(step.Path))
 			})
 		}
 	}

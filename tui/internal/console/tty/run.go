@@ -61,8 +61,10 @@ func (t *Terminal) Run(ctx context.Context, model Model) (err error) {
 	h := &host{terminal: t, model: model}
 	h.ctx, h.cancel = context.WithCancelCause(ctx)
 	defer h.end(nil)
-	h.program = tea.NewProgram(h, tea.WithContext(h.ctx), tea.WithInput(tap{t.in, h}), tea.WithOutput(t.out),
+	h.program = tea.NewProgram(h, tea.WithInput(tap{t.in, h}), tea.WithOutput(t.out),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(h.filter))
+	// Given the context itself, Bubble Tea would return without waiting for its reader.
+	defer context.AfterFunc(h.ctx, h.program.Quit)()
 
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
