@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/muesli/termenv"
@@ -101,6 +103,7 @@ func show(ctx context.Context, o Options, journal store.Reader, begin func(*root
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer favourKeys()()
 
 	shared := screen.Shared{
 		Ctx: ctx, Reader: journal, Env: o.Env, Now: time.Now,
@@ -132,4 +135,15 @@ func themeFor(terminal *tty.Terminal, choice settings.Theme) *theme.Theme {
 		return theme.New(termenv.Ascii, true)
 	}
 	return theme.New(profile, choice == settings.Dark || choice == settings.Auto && terminal.Dark())
+}
+
+// favourKeys tunes the runtime for a quick answer to each key, until the returned
+// function is called. With no processor to spare, a key waits for Go to interrupt
+// the syntax colouring or the collector, which takes 10 ms; the kernel is quicker.
+func favourKeys() (restore func()) {
+	processors, percent := runtime.GOMAXPROCS(max(4, runtime.GOMAXPROCS(0))), debug.SetGCPercent(200)
+	return func() {
+		runtime.GOMAXPROCS(processors)
+		debug.SetGCPercent(percent)
+	}
 }
