@@ -147,6 +147,16 @@ func (r *run) connect(link Link) error {
 		ProgressNotificationHandler: r.hear,
 		MultiRoundTrip:              &mcp.MultiRoundTripOptions{Disabled: true},
 	})
+	// The SDK subscribes to changes in the background, so one that comes between
+	// the first list and the subscription is announced to nobody.
+	client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "notifications/subscriptions/acknowledged" {
+				r.outdate()
+			}
+			return next(ctx, method, request)
+		}
+	})
 	return r.briefly(func(ctx context.Context) (err error) {
 		if link.Stream != nil { // a close waits for any write, and so has to be helped
 			defer context.AfterFunc(ctx, func() { link.Stream.Close() })()
