@@ -15,11 +15,6 @@ var presets embed.FS
 //go:embed roles.yaml
 var Roles string
 
-// Registries lists the public package registries, by the manifests that use them.
-//
-//go:embed registries.txt
-var Registries string
-
 // Schema is the JSON Schema of a policy, for editors.
 //
 //go:embed schema.json

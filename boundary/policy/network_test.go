@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +12,6 @@ import (
 
 	"agentgate/boundary/internal/netrule"
 	"agentgate/boundary/policy"
-	"agentgate/policies"
 )
 
 func route(p *policy.Policy, to string) policy.Route { return p.Network(must(netrule.ParseTarget(to))) }
@@ -76,26 +73,17 @@ func TestAGrantAnswersItsQuestionAndNoOther(t *testing.T) {
 	expect(t, must(pinned.WithNetworkGrants([]string{"new.example"})), "ask network new.example")
 }
 
-func TestEachRegistryIsOfferedToItsProjectsForDownloadsOnly(t *testing.T) {
-	for line := range strings.Lines(policies.Registries) {
-		manifests, list, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		if line[0] == '#' {
-			continue
-		}
-		project, rules := t.TempDir(), strings.Split(list, "; ")
-		first := strings.TrimPrefix(rules[0], "GET ")
-		equal(t, route(compile("").WithRegistries(project), "GET "+first+"/lib").Registries, false)
+func TestRegistriesAreOfferedTogetherForDownloadsOnly(t *testing.T) {
+	const first, named = "a.example.com:443", `network: {registries: ["GET a.example.com:443", "GET b.example.com:443"]}`
+	equal(t, route(compile("").WithRegistries(), "GET "+first+"/lib").Registries, false)
 
-		equal(t, os.Mkdir(filepath.Join(project, "web"), 0o755), nil)
-		equal(t, os.WriteFile(filepath.Join(project, "web", strings.Fields(manifests)[0]), nil, 0o644), nil)
-		p := compile("").WithRegistries(project)
-		offer := route(p, "GET "+first+"/lib")
-		if !offer.Registries || !slices.Equal(offer.Grants, rules) || !route(p, first).Read {
-			t.Errorf("%s: %+v", manifests, offer)
-		}
-		expect(t, must(p.WithNetworkGrants(offer.Grants)), "allow network GET "+first+"/other", "ask network PUT "+first+"/lib")
-		equal(t, compile("extends: strict").WithRegistries(project).ReadsRequests(), false)
+	p := compile(named).WithRegistries()
+	offer := route(p, "GET "+first+"/lib")
+	if !offer.Registries || !slices.Equal(offer.Grants, []string{"GET " + first, "GET b.example.com:443"}) || !route(p, first).Read {
+		t.Errorf("%+v", offer)
 	}
+	expect(t, must(p.WithNetworkGrants(offer.Grants)), "allow network GET "+first+"/other", "ask network PUT "+first+"/lib")
+	equal(t, compile("extends: strict\n"+named).WithRegistries().ReadsRequests(), false)
 }
 
 func TestAnotherSandboxHasOnlyItsOwnNetwork(t *testing.T) {
