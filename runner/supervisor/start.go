@@ -129,7 +129,7 @@ func (s *supervisor) reopenStage(ctx context.Context, p *plan, id store.TaskID, 
 // admit records a sandbox that is about to start. From here on the task is
 // live, and only [supervisor.end] ends it.
 func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*live, error) {
-	p.task, p.policy = id, p.policy.WithRegistries()
+	p.task, p.policy = id, p.policy.WithRegistries(p.box.View.Registries...)
 	skills, err := p.showSkills()
 	if err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type View struct {
 	Links []Mount
 	// Env is built from nothing.
 	Env []string
+	// Registries are network rules for downloads from the project's package registries.
+	Registries []string
 	// Notices are sentences for the operator.
 	Notices []string
 }
@@ -72,6 +74,8 @@ type finder struct {
 	done    map[[2]string]bool
 	vars    map[string]string
 	notices []string
+
+	registries []string
 }
 
 // Find returns the view for a task. It fails only on a wrong entry in
@@ -94,7 +98,10 @@ func Find(o Options) (View, error) {
 			return View{}, err
 		}
 	}
-	v := View{Mounts: outermost(f.mounts), Links: f.links, Home: f.home, Env: f.environment(), Notices: f.notices}
+	if o.Online {
+		f.findRegistries()
+	}
+	v := View{Mounts: outermost(f.mounts), Links: f.links, Home: f.home, Env: f.environment(), Registries: f.registries, Notices: f.notices}
 	v.MaskFiles, v.MaskFolders = f.masks(v.Mounts)
 	v.Writable = between(f.home, v.Mounts)
 	return v, nil
