@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 export CGO_ENABLED = 0
 
 # ./... leaves out testdata, where the end-to-end harness is.
-PACKAGES = ./... ./testdata/harness
+PACKAGES = ./... ./testdata/harness/...
 
 # End-to-end scripts mostly wait for the engine, so four at once suit two cores.
 # Their results depend on the engine, which the test cache cannot see.
@@ -31,6 +31,7 @@ test: lint
 	@.ci/need tmux busybox curl python3 npm gcc
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null
+	@.ci/agents >/dev/null
 	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 25m ./...
 
 bench: build

@@ -138,6 +138,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"examples":  {"PAGE", 1, false, (*script).examples},
 		"toolweb":   {"TOKEN", 1, false, (*script).toolweb},
 		"mcp":       {"", 0, false, (*script).mcp},
+		"agents":    {"", 0, false, (*script).agents},
+		"model":     {"KEY SCRIPT [NAME]", 2, false, (*script).model},
 		"listen":    {"", 0, false, (*script).listen},
 		"web":       {"[FILE...]", 0, false, (*script).web},
 		"ordinary":  {"", 0, false, (*script).ordinary},
