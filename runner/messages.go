@@ -10,7 +10,7 @@ import (
 // because the supervisor's own folder and environment are stale.
 type Spec struct {
 	// Resume names an ended task to run again on its stage. Its name, folder,
-	// policy and image are then the task's own, as is Command if it is empty.
+	// policy, image and backend are then the task's own, as is Command if it is empty.
 	Resume  store.TaskID `json:"resume,omitempty"`
 	Command store.Words  `json:"command"`
 	// Dir is absolute.
@@ -24,6 +24,9 @@ type Spec struct {
 	Role   string     `json:"role,omitempty"`
 	Phase  string     `json:"phase,omitempty"`
 	Image  string     `json:"image,omitempty"`
+	// Backend is docker, gvisor, bwrap or the name of one of the engine's runtimes.
+	// Empty means docker or, on a machine with no engine, bwrap.
+	Backend string `json:"backend,omitempty"`
 	// Terminal gives the task a terminal of this size, unless it is zero.
 	Terminal store.Size `json:"terminal,omitzero"`
 	// Detach ends the stream once the task has started. A detached task with no

@@ -49,6 +49,8 @@ type Started struct {
 	Env     Words    `json:"env"`
 	Mounts  []Text   `json:"mounts"` // host paths that are shown read-only
 	Locks   []string `json:"locks"`
+	// Unenforced are the locks that a sandbox has by default, and this one lacks.
+	Unenforced []string `json:"unenforced,omitempty"`
 }
 
 // Output is a stretch of a task's streams.

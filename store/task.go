@@ -57,6 +57,8 @@ type Setup struct {
 	Command Words  `json:"command"`
 	// Image is empty when the sandbox shows the host's toolchains.
 	Image Text `json:"image,omitempty"`
+	// Backend is what makes its sandboxes, as `run --backend` names it.
+	Backend string `json:"backend,omitempty"`
 	// Terminal is the first size of the task's terminal, or zero if it has none.
 	Terminal Size   `json:"terminal,omitzero"`
 	Origin   Origin `json:"origin,omitzero"`

@@ -25,7 +25,7 @@ type plan struct {
 	policy *policy.Policy
 	// env is the caller's. It stays in memory.
 	env    []string
-	engine *sandbox.Engine
+	engine sandbox.Engine
 	// box lacks its name and layers until the plan is staged.
 	box     sandbox.Spec
 	notices []string
@@ -59,7 +59,7 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 	}
 	setup := store.Setup{
 		Name: spec.Name, Project: store.Text(found.Root), Dir: store.Text(dir),
-		Command: spec.Command, Image: store.Text(spec.Image), Terminal: spec.Terminal,
+		Command: spec.Command, Image: store.Text(spec.Image), Backend: spec.Backend, Terminal: spec.Terminal,
 	}
 	var rules *policy.Policy
 	if rules, setup.Policy, err = s.readPolicy(ctx, spec, found.Root); err != nil {
@@ -93,7 +93,7 @@ func (s *supervisor) checkName(ctx context.Context, name string) error {
 }
 
 func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *policy.Policy, env []string) (*plan, error) {
-	p := &plan{setup: setup, policy: rules, env: env, box: sandbox.Spec{Project: string(setup.Project), Limits: setup.Limits}}
+	p := &plan{setup: setup, policy: rules, env: env, box: sandbox.Spec{Project: string(setup.Project)}}
 	if err := rules.CheckMounts(); err != nil {
 		return nil, invalidPolicy(err)
 	}
@@ -104,16 +104,13 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 		return nil, err
 	}
 	p.box.View, p.notices = view, view.Notices
-	endpoint, err := sandbox.Endpoint(env)
+	p.engine, p.box.Confinement, err = s.engines.Choose(ctx, env, sandbox.Needs{
+		Backend: setup.Backend, Policy: rules, Limits: setup.Limits, Image: setup.Image != "", Dir: string(s.home),
+	})
 	if err != nil {
 		return nil, err
 	}
-	if p.engine, err = s.engines.Connect(ctx, endpoint); err != nil {
-		return nil, err
-	}
-	if p.box.Confinement, err = p.engine.Confine(ctx, rules.Profiles(), rules.Limits(), string(s.home)); err != nil {
-		return nil, err
-	}
+	p.setup.Backend = p.box.Confinement.Backend
 	p.notices = append(p.notices, p.box.Confinement.Notices...)
 	p.box.Image, err = p.engine.Image(ctx, string(setup.Image))
 	return p, err
@@ -161,8 +158,8 @@ func (p *plan) command(more ...string) (wire.Start, error) {
 // record describes the sandbox for the journal.
 func (p *plan) record(start wire.Start) store.Started {
 	started := store.Started{
-		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint),
-		User: sandbox.TaskUser().String(), Locks: p.box.Locks(),
+		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint()),
+		User: sandbox.TaskUser().String(), Locks: p.box.Confinement.Locks, Unenforced: p.box.Confinement.Unenforced,
 	}
 	for _, mount := range p.box.View.Mounts {
 		started.Mounts = append(started.Mounts, store.Text(mount.Source))

@@ -85,7 +85,7 @@ func (s *supervisor) stageNames() []string {
 }
 
 // sweepStage deletes a stage that is nobody's, or that nobody will want.
-func (s *supervisor) sweepStage(ctx context.Context, name string, engine *sandbox.Engine) error {
+func (s *supervisor) sweepStage(ctx context.Context, name string, engine sandbox.Engine) error {
 	var id store.TaskID
 	if id.UnmarshalText([]byte(name)) != nil || !s.layers(name, nil).Exist() {
 		return s.discardStage(name, engine)

@@ -98,7 +98,7 @@ func (s *supervisor) release(ctx context.Context, h *history) error {
 }
 
 // discardStage deletes layers and lets go of their snapshot. The engine may be nil.
-func (s *supervisor) discardStage(name string, engine *sandbox.Engine) error {
+func (s *supervisor) discardStage(name string, engine sandbox.Engine) error {
 	// Once moved aside they are nobody's stage, however far the deletion gets.
 	trash := s.layers("trash-"+rand.Text(), nil)
 	err := os.Rename(s.layers(name, nil).Dir, trash.Dir)

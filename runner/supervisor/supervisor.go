@@ -23,7 +23,7 @@ import (
 	"time"
 
 	"agentgate/runner"
-	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -36,7 +36,7 @@ type supervisor struct {
 
 	journal   *store.Journal
 	snapshots *snapshot.Store
-	engines   *sandbox.Pool
+	engines   *backend.Pool
 	board     *board
 
 	stages    locks[store.TaskID]
@@ -141,7 +141,7 @@ func open(life context.Context, home runner.Home) (*supervisor, error) {
 		operator: store.Operator(login()),
 		since:    time.Now(),
 		journal:  journal,
-		engines:  sandbox.NewPool(string(home)),
+		engines:  backend.NewPool(string(home)),
 		life:     life,
 		activity: newActivity(idleTime()),
 		mend:     make(chan struct{}, 1),

@@ -1,126 +1,62 @@
+// Package sandbox says what a sandbox is, whichever backend makes it.
+//
+// A sandbox has no network, no capabilities and a read-only root, and shows
+// the host's files only read-only. All that it can write, apart from memory, is
+// its stage. The one way in or out is a multiplexed stream on the guest's
+// standard input and output.
+//
+// A backend implements [Engine] and [Container]. It states what it enforces in
+// a [Statement], which [Statement.Confine] holds against a policy.
 package sandbox
 
 import (
 	"context"
-	"errors"
-	"os"
-	"sync"
-	"time"
-
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/volume"
-	"github.com/docker/docker/client"
+	"io"
 
 	"agentgate/runner"
 )
 
-// The labels on containers and volumes.
+// The backends that have a name of their own. Any other is a runtime of a Docker engine.
 const (
-	ownerLabel = "agentgate.home"
-	nameLabel  = "agentgate.sandbox"
+	Docker     = "docker"
+	GVisor     = "gvisor"
+	Bubblewrap = "bwrap"
 )
 
-// patience bounds a call to an engine that has hung.
-const patience = 30 * time.Second
-
-// An Engine is a Docker engine on this machine.
-type Engine struct {
-	Endpoint string
-	pool     *Pool
-
-	connecting sync.Mutex
-	api        *client.Client
-	// reaped is cleared when a removal fails, as when the engine is down.
-	reaped bool
-
-	mu sync.Mutex
-	// open holds the names of the sandboxes that are not yet removed.
-	open  map[string]bool
-	count int
+// An Engine makes sandboxes. Its errors are for the operator, and have the code
+// [runner.NotStarted] if a later try may succeed.
+type Engine interface {
+	// Endpoint names it in the journal, so that a later supervisor finds it again.
+	Endpoint() string
+	// Enforces states what its sandboxes have under one of the backends that it serves.
+	Enforces(ctx context.Context, backend string) (Statement, error)
+	// Image finds an image. With no name it is the host's.
+	Image(ctx context.Context, name string) (Image, error)
+	// Env is [Spec.Env], for the program that its sandboxes run.
+	Env(spec Spec, more ...string) ([]string, error)
+	// Start starts a sandbox, whose guest then waits for calls. The caller must remove it.
+	Start(ctx context.Context, spec Spec) (*Sandbox, error)
+	// Collector starts a sandbox that runs nothing, for its guest to read and
+	// write a stage. It may share the stage with a sandbox that is paused.
+	Collector(ctx context.Context, name, project string, layers Layers) (*Sandbox, error)
+	// Scrub removes layers that [Layers.Remove] may not.
+	Scrub(ctx context.Context, dir string) error
 }
 
-func (e *Engine) ready(ctx context.Context) (err error) {
-	e.connecting.Lock()
-	defer e.connecting.Unlock()
-	if e.reaped {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if e.api == nil {
-		api, err := client.NewClientWithOpts(client.WithHost(e.Endpoint))
-		if err != nil {
-			return e.unreachable(err)
-		}
-		ping, err := api.Ping(ctx)
-		if err != nil {
-			return e.unreachable(err)
-		}
-		api.NegotiateAPIVersionPing(ping)
-		e.api = api
-	}
-	if err := e.pool.remember(e.Endpoint); err != nil {
-		return err
-	}
-	if err := e.reap(ctx); err != nil {
-		return e.explain(err)
-	}
-	e.reaped = true
-	return nil
-}
-
-// reap removes this home's containers and volumes, except those of open sandboxes.
-func (e *Engine) reap(ctx context.Context) error {
-	ours := filters.NewArgs(filters.Arg("label", ownerLabel+"="+e.pool.owner))
-	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
-	if err != nil {
-		return err
-	}
-	for _, c := range containers {
-		if !e.isOpen(c.Labels[nameLabel]) {
-			// One that cannot be removed should not keep new tasks from starting.
-			_ = e.removeContainer(ctx, c.ID)
-		}
-	}
-	volumes, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: ours})
-	if err != nil {
-		return err
-	}
-	for _, v := range volumes.Volumes {
-		_, _ = e.removeVolume(ctx, v.Name)
-	}
-	return nil
-}
-
-func (e *Engine) isOpen(name string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.open[name]
-}
-
-func (e *Engine) close() {
-	e.connecting.Lock()
-	defer e.connecting.Unlock()
-	if e.api != nil {
-		e.api.Close()
-	}
-}
-
-// explain turns the engine's refusal to start a sandbox into an error for the operator.
-func (e *Engine) explain(err error) error {
-	if client.IsErrConnectionFailed(err) {
-		return e.unreachable(err)
-	}
-	return runner.NotStarted.Errorf("the Docker engine at %s could not start the sandbox: %v", e.Endpoint, err).
-		WithHint("agentgate needs a Linux engine that runs as root and shares this machine's files")
-}
-
-func (e *Engine) unreachable(err error) error {
-	if errors.Is(err, os.ErrPermission) {
-		return runner.NotStarted.Errorf("you may not use the Docker engine at %s", e.Endpoint).
-			WithHint("join the group that owns that socket, log in again, and run `agentgate daemon stop`")
-	}
-	return runner.NotStarted.Errorf("no Docker engine answers at %s", e.Endpoint).
-		WithHint("start Docker, or name a running engine with DOCKER_HOST or `docker context use`")
+// A Container is a backend's hold on a sandbox that it has started.
+type Container interface {
+	// The stream is the guest's standard input and output. Its end is the guest's.
+	io.ReadWriteCloser
+	// Freeze pauses or thaws every process.
+	Freeze(ctx context.Context, frozen bool) error
+	// LimitCPUs changes the limit on CPUs. It does nothing where there is none.
+	LimitCPUs(ctx context.Context, cpus float64) error
+	// Sample reports CPU, memory and processes about once a second, until ctx or
+	// the sandbox ends. The figures are never the guest's.
+	Sample(ctx context.Context, report func(runner.Usage))
+	// Autopsy waits for the end, once the stream is closed. It reports whether a
+	// process was killed for its memory, and what the guest said if it crashed.
+	Autopsy(ctx context.Context) (outOfMemory bool, lastWords string)
+	// Remove ends every process and deletes all but the stage. It is called once.
+	Remove() error
 }

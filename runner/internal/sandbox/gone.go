@@ -26,7 +26,7 @@ func (l Layers) Gone(ctx context.Context, ignored Ignored) ([]string, error) {
 	if len(removed) == 0 {
 		return nil, ctx.Err()
 	}
-	added, err := expand(ctx, l.upper(), added, ignored)
+	added, err := expand(ctx, l.Upper(), added, ignored)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (l Layers) Gone(ctx context.Context, ignored Ignored) ([]string, error) {
 // compare returns the topmost paths below a folder that the upper layer removes
 // and adds. What cannot be read, as the task is at work, is passed over.
 func (l Layers) compare(ctx context.Context, folder string) (removed, added []string) {
-	entries, _ := os.ReadDir(filepath.Join(l.upper(), folder))
+	entries, _ := os.ReadDir(filepath.Join(l.Upper(), folder))
 	for _, entry := range entries {
 		if entry.Name() == ".git" || ctx.Err() != nil {
 			continue

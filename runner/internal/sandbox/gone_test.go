@@ -56,7 +56,7 @@ func TestGone(t *testing.T) {
 		"-link/lower -never-was": "",
 	} {
 		layers := Layers{Lower: lower, Dir: t.TempDir()}
-		lay(t, layers.upper(), upper)
+		lay(t, layers.Upper(), upper)
 		if gone, err := layers.Gone(t.Context(), objects); err != nil || strings.Join(gone, " ") != want {
 			t.Errorf("%s: got %q, %v, want %s", upper, gone, err, want)
 		}

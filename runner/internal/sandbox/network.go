@@ -22,7 +22,7 @@ func NetworkEnv(env, own []string, n wire.Network) []string {
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"} {
 		set[name] = fmt.Sprintf("http://127.0.0.1:%d", n.Proxy)
 	}
-	set["no_proxy"] = "localhost,127.0.0.1,::1,0.0.0.0," + hostname
+	set["no_proxy"] = "localhost,127.0.0.1,::1,0.0.0.0," + Hostname
 	set["NO_PROXY"] = set["no_proxy"]
 	if len(n.CAs) > 0 {
 		for _, name := range gateway.CAVariables() {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"agentgate/runner/internal/wire"
@@ -16,10 +17,11 @@ import (
 
 const self = "/proc/self/exe"
 
-// A program is the copy of this executable that sandboxes run. Being a copy, it
+// A Program is the copy of this executable that sandboxes run. Being a copy, it
 // outlasts an upgrade, and the task's user can read it.
-type program struct {
-	dir string
+type Program struct {
+	// Dir is shown at [wire.ProgramDir].
+	Dir string
 	// linked is set for a build that needs the host's C library. In an image
 	// other than the host's it runs through a copy of that library's loader.
 	linked bool
@@ -31,8 +33,8 @@ const (
 	libraryDir  = wire.ProgramDir + "/lib"
 )
 
-// command returns the words that start the program in an image.
-func (p program) command(image Image) []string {
+// Command returns the words that start the program in an image.
+func (p Program) Command(image Image) []string {
 	if p.linked && !image.Host {
 		return []string{libraryDir + "/loader", "--library-path", libraryDir, nativeDir + "/agentgate"}
 	}
@@ -40,28 +42,43 @@ func (p program) command(image Image) []string {
 }
 
 // path returns the folder that puts agentgate on an image's PATH.
-func (p program) path(image Image) string {
+func (p Program) path(image Image) string {
 	if p.linked && !image.Host {
 		return portableDir
 	}
 	return nativeDir
 }
 
+// Installer returns a function that gives the program, which it keeps in the
+// folder home from its first success on.
+func Installer(home string) func() (Program, error) {
+	var mu sync.Mutex
+	var installed Program
+	return func() (_ Program, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if installed.Dir == "" {
+			installed, err = install(filepath.Join(home, "sandbox", "program"))
+		}
+		return installed, err
+	}
+}
+
 // install copies this executable into a folder below parent, unless it is there.
-func install(parent string) (program, error) {
+func install(parent string) (Program, error) {
 	info, err := os.Stat(self)
 	if err != nil {
-		return program{}, err
+		return Program{}, err
 	}
 	dir := filepath.Join(parent, fmt.Sprintf("%x-%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano()))
 	// A copy that a power cut left short has another size.
 	if have, err := os.Stat(filepath.Join(dir, "bin", "agentgate")); err != nil || have.Size() != info.Size() {
 		if err := errors.Join(os.RemoveAll(parent), fill(dir)); err != nil {
-			return program{}, fmt.Errorf("cannot copy agentgate for sandboxes to run: %w", err)
+			return Program{}, fmt.Errorf("cannot copy agentgate for sandboxes to run: %w", err)
 		}
 	}
 	_, err = os.Stat(filepath.Join(dir, "lib"))
-	return program{dir: dir, linked: err == nil}, nil
+	return Program{Dir: dir, linked: err == nil}, nil
 }
 
 func fill(dir string) error {
@@ -75,7 +92,7 @@ func fill(dir string) error {
 		}
 	}
 	if len(libraries) > 0 {
-		script := "#!/bin/sh\nexec " + strings.Join(program{linked: true}.command(Image{}), " ") + ` "$@"` + "\n"
+		script := "#!/bin/sh\nexec " + strings.Join(Program{linked: true}.Command(Image{}), " ") + ` "$@"` + "\n"
 		if err := writeProgram(filepath.Join(dir, path.Base(portableDir), "agentgate"), strings.NewReader(script)); err != nil {
 			return err
 		}

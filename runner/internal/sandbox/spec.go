@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner/internal/project"
@@ -21,148 +19,97 @@ import (
 
 // A Spec describes a sandbox.
 type Spec struct {
-	// Name tells people what the container is for, such as t1.
+	// Name tells people what the sandbox is for, such as t1.
 	Name  string
 	Image Image
 	// Project is where the stage is shown.
-	Project     string
-	Layers      Layers
-	View        toolchain.View
-	Limits      store.Limits
+	Project string
+	Layers  Layers
+	// View has no home in a collector, which runs no command.
+	View toolchain.View
+	// Files are shown read-only. Each key is a path in the sandbox, outside the
+	// project and the view's mounts, and its value the content.
+	Files       map[string]string
 	Confinement Confinement
 }
 
-// Locks names what the sandbox enforces, for the journal.
-func (s Spec) Locks() []string {
-	always := []string{"no-network", "read-only-root", "read-only-mounts", "no-capabilities", "no-new-privileges", "not-root"}
-	return append(always, s.Confinement.locks...)
+// An Image is a sandbox's root file system.
+type Image struct {
+	ID string
+	// Host is set for the empty root in which the host's toolchains are shown.
+	Host bool
+	// Env is the environment that the image brings.
+	Env []string
+	// Volumes are the folders that it expects to write.
+	Volumes []string
 }
 
-// guestThreads are added to the limit on processes, which counts threads.
-const guestThreads = 18
+// Hostname is every sandbox's.
+const Hostname = "sandbox"
+
+// GuestThreads are added to the limit on processes, which counts threads.
+const GuestThreads = 18
 
 // Env returns the environment of a sandbox's command: the image's, the view's
 // and then more, of which the last to name a variable wins.
-func (e *Engine) Env(spec Spec, more ...string) ([]string, error) {
-	program, err := e.pool.program()
+func (s Spec) Env(program Program, more ...string) []string {
 	values := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	for _, variable := range slices.Concat(spec.Image.Env, spec.View.Env, more) {
+	for _, variable := range slices.Concat(s.Image.Env, s.View.Env, more) {
 		name, value, _ := strings.Cut(variable, "=")
 		values[name] = value
 	}
-	values["PATH"] = program.path(spec.Image) + ":" + values["PATH"]
+	values["PATH"] = program.path(s.Image) + ":" + values["PATH"]
 	values["AGENTGATE_NOTICES"] = wire.NoticesFile
 	var env []string
 	for name, value := range values {
 		env = append(env, name+"="+value)
 	}
 	slices.Sort(env)
-	return env, err
+	return env
 }
 
-func (s Spec) config(p program, labels map[string]string) *container.Config {
-	return &container.Config{
-		Image:       s.Image.ID,
-		Entrypoint:  append(p.command(s.Image), wire.GuestRole, s.Project),
-		User:        TaskUser().String(),
-		Hostname:    hostname,
-		WorkingDir:  "/",
-		Labels:      labels,
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-		// With network mode "none" alone, the engine spends 100 ms on setting up nothing.
-		NetworkDisabled: true,
-		// The guest sees the end of its input when the supervisor is gone.
-		OpenStdin: true, StdinOnce: true,
-		AttachStdin: true, AttachStdout: true, AttachStderr: true,
-	}
+// Guest returns the words that start the sandbox's first process.
+func (s Spec) Guest(program Program) []string {
+	return append(program.Command(s.Image), wire.GuestRole, s.Project)
 }
 
-func (s Spec) hostConfig(p program, labels map[string]string) *container.HostConfig {
-	no := false
-	config := &container.HostConfig{
-		NetworkMode:    "none",
-		IpcMode:        container.IPCModePrivate,
-		ReadonlyRootfs: true,
-		CapDrop:        []string{"ALL"},
-		SecurityOpt:    []string{"no-new-privileges"},
-		Init:           &no,
-		LogConfig:      container.LogConfig{Type: "none"},
-		Mounts:         s.mounts(p, labels),
-		Tmpfs:          s.scratch(),
-		Resources: container.Resources{
-			NanoCPUs:   int64(s.Limits.CPUs * 1e9),
-			Memory:     s.Limits.Memory,
-			MemorySwap: s.Limits.Memory,
-			Ulimits:    []*container.Ulimit{{Name: "core"}},
-		},
+// Binds returns all that the sandbox shows of this machine, which must be read-only.
+func (s Spec) Binds(program Program) []toolchain.Mount {
+	all := []toolchain.Mount{
+		{Source: program.Dir, Target: wire.ProgramDir},
+		{Source: s.Layers.Lower, Target: wire.LowerDir},
+		{Source: s.Layers.Upper(), Target: wire.UpperDir},
 	}
-	if s.Limits.Processes > 0 {
-		config.PidsLimit = new(s.Limits.Processes + guestThreads)
+	for _, target := range slices.Sorted(maps.Keys(s.files())) {
+		all = append(all, toolchain.Mount{Source: s.filePath(target), Target: target})
 	}
-	for _, m := range config.Mounts {
-		delete(config.Tmpfs, m.Target)
-	}
-	return config
+	taken := map[string]bool{s.Project: true}
+	return slices.DeleteFunc(append(all, s.View.Mounts...), func(m toolchain.Mount) bool {
+		again := taken[m.Target]
+		taken[m.Target] = true
+		return again
+	})
 }
 
-// volume names the overlay. Sandboxes on one stage share it, and so share one mount.
-func (s Spec) volume() string {
-	return "agentgate-" + store.Sum([]byte(s.Layers.mountOptions())).Short()
-}
-
-func (s Spec) mounts(p program, labels map[string]string) []mount.Mount {
-	mounts := []mount.Mount{{
-		Type: mount.TypeVolume, Source: s.volume(), Target: s.Project,
-		VolumeOptions: &mount.VolumeOptions{NoCopy: true, Labels: labels, DriverConfig: &mount.Driver{
-			Name:    "local",
-			Options: map[string]string{"type": "overlay", "device": "overlay", "o": s.Layers.mountOptions()},
-		}},
-	}}
-	bind := func(source, target string) {
-		if slices.ContainsFunc(mounts, func(m mount.Mount) bool { return m.Target == target }) {
-			return
-		}
-		// A mount below a read-only one would stay writable, so none comes along.
-		mounts = append(mounts, mount.Mount{
-			Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true,
-			BindOptions: &mount.BindOptions{NonRecursive: true},
-		})
-	}
-	bind(p.dir, wire.ProgramDir)
-	bind(s.Layers.Lower, wire.LowerDir)
-	bind(s.Layers.upper(), wire.UpperDir)
-	for target := range s.files() {
-		bind(s.filePath(target), target)
-	}
-	for _, m := range s.View.Mounts {
-		bind(m.Source, m.Target)
-	}
-	return mounts
-}
-
-// scratch returns the folders that live in memory, and their options.
-func (s Spec) scratch() map[string]string {
-	user := TaskUser()
-	folders := map[string]string{}
-	for _, dir := range slices.Concat([]string{"/tmp", s.View.Home}, s.View.Writable, s.Image.volumes) {
-		if dir != "" && !project.Within(dir, s.Project) {
-			folders[dir] = fmt.Sprintf("rw,exec,nosuid,nodev,uid=%d,gid=%d", user.UID, user.GID)
+// Scratch returns the folders that live in memory and belong to the task, parents first.
+func (s Spec) Scratch() []string {
+	folders := slices.Concat([]string{"/tmp", s.View.Home}, s.View.Writable, s.Image.Volumes)
+	for file := range s.Files {
+		// A program expects to write beside its settings.
+		for dir := filepath.Dir(file); dir != s.View.Home && project.Within(dir, s.View.Home); dir = filepath.Dir(dir) {
+			folders = append(folders, dir)
 		}
 	}
-	for _, dir := range s.View.MaskFolders {
-		folders[dir] = "ro"
-	}
-	return folders
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(dir string) bool { return dir == "" || project.Within(dir, s.Project) })
 }
-
-const hostname = "sandbox"
 
 // files returns the content of each file that is made for the sandbox, by its path there.
 func (s Spec) files() map[string]string {
 	if s.View.Home == "" {
 		return nil // a collector runs no command
 	}
-	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + hostname + " " + policy.OperatorHost + "\n::1\tlocalhost\n"}
+	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + Hostname + " " + policy.OperatorHost + "\n::1\tlocalhost\n"}
 	if s.Image.Host {
 		user := TaskUser()
 		login := cmp.Or(project.Getenv(s.View.Env, "USER"), "task")
@@ -171,9 +118,10 @@ func (s Spec) files() map[string]string {
 		}
 		files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%s::%s:/bin/sh\n", login, user, s.View.Home)
 		// The project's own repository has the operator's name. This is for any that the task makes.
-		files["/etc/gitconfig"] = fmt.Sprintf("[user]\n\tname = %q\n\temail = task@%s\n", login, hostname)
+		files["/etc/gitconfig"] = fmt.Sprintf("[user]\n\tname = %q\n\temail = task@%s\n", login, Hostname)
 		files["/etc/group"] = fmt.Sprintf("root:x:0:\n%s:x:%d:\n", login, user.GID)
 	}
+	maps.Copy(files, s.Files)
 	for _, masked := range s.View.MaskFiles {
 		files[masked] = ""
 	}
@@ -184,7 +132,8 @@ func (s Spec) filePath(target string) string {
 	return filepath.Join(s.Layers.Dir, "file-"+store.Sum([]byte(target)).Short())
 }
 
-func (s Spec) writeFiles() error {
+// WriteFiles makes the files that [Spec.Binds] names.
+func (s Spec) WriteFiles() error {
 	for target, content := range s.files() {
 		name := s.filePath(target)
 		if err := errors.Join(os.WriteFile(name, []byte(content), 0o644), os.Chmod(name, 0o644)); err != nil {

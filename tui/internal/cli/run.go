@@ -19,7 +19,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var spec runner.Spec
 	var start startFlags
-	var dir, policy, backend string
+	var dir, policy string
 	cmd := &cobra.Command{
 		Use:   "run [flags] [--] COMMAND...",
 		Short: "Run a command in a sandbox, and propose what it changes",
@@ -36,11 +36,8 @@ that waits, or detach. Flags end at the command.`,
 		DisableFlagsInUseLine: true,
 		Args:                  takes(1, math.MaxInt, "command"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "directory", "name", "policy", "role", "phase", "image"); err != nil {
+			if err := refuseEmpty(cmd, "directory", "name", "policy", "role", "phase", "image", "backend"); err != nil {
 				return err
-			}
-			if backend != "docker" {
-				return runner.Invalid.Errorf("this version has no backend %q", backend).WithHint("use --backend docker, which is the default")
 			}
 			if dir, err = a.folder(dir); err != nil {
 				return err
@@ -61,9 +58,10 @@ that waits, or detach. Flags end at the command.`,
 	flags.StringVar(&spec.Role, "role", "", "narrow the policy to this `ROLE`")
 	flags.StringVar(&spec.Phase, "phase", "", "narrow the policy to this `PHASE`")
 	flags.StringVar(&spec.Image, "image", "", "a container `IMAGE`, in place of this machine's toolchains")
-	flags.StringVar(&backend, "backend", "docker", "the `BACKEND` that makes the sandbox; docker is the only one")
+	flags.StringVar(&spec.Backend, "backend", "", "the `BACKEND` that makes the sandbox: docker, gvisor, bwrap or a runtime of the engine")
 	// These fail only for an unknown flag.
 	_ = cmd.MarkFlagDirname("directory")
+	_ = cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"docker", "gvisor", "bwrap"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveDefault))
 	return cmd
 }

@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"agentgate/runner/internal/sandbox"
 	"agentgate/store"
 )
 
@@ -20,31 +21,30 @@ type Pool struct {
 	// owner labels all that was made for this home, and life all that this
 	// supervisor made.
 	owner, life string
-	program     func() (program, error)
+	program     func() (sandbox.Program, error)
 
 	mu      sync.Mutex
 	engines map[string]*Engine
 }
 
 // NewPool returns a pool that keeps its files in the folder home.
-func NewPool(home string) *Pool {
-	p := &Pool{
+func NewPool(home string, program func() (sandbox.Program, error)) *Pool {
+	return &Pool{
 		dir:     filepath.Join(home, "sandbox"),
 		owner:   store.Sum([]byte(home)).Short(),
 		life:    rand.Text(),
+		program: program,
 		engines: map[string]*Engine{},
 	}
-	var mu sync.Mutex
-	var installed program
-	p.program = func() (_ program, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if installed.dir == "" {
-			installed, err = install(filepath.Join(p.dir, "program"))
-		}
-		return installed, err
+}
+
+// Find connects to the engine that the docker command would use in an environment.
+func (p *Pool) Find(ctx context.Context, env []string) (*Engine, error) {
+	endpoint, err := Endpoint(env)
+	if err != nil {
+		return nil, err
 	}
-	return p
+	return p.Connect(ctx, endpoint)
 }
 
 // Connect returns the engine at endpoint, once it has answered and what earlier
@@ -53,7 +53,7 @@ func (p *Pool) Connect(ctx context.Context, endpoint string) (*Engine, error) {
 	p.mu.Lock()
 	e, ok := p.engines[endpoint]
 	if !ok {
-		e = &Engine{pool: p, Endpoint: endpoint, open: map[string]bool{}}
+		e = &Engine{pool: p, endpoint: endpoint, open: map[string]bool{}}
 		p.engines[endpoint] = e
 	}
 	p.mu.Unlock()

@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"context"
@@ -7,12 +7,11 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/sandbox"
 )
 
-// Sample reports the sandbox's use of CPU, memory, processes and its stream
-// about once a second, until ctx or the sandbox ends. The figures are the
-// engine's, and not the guest's.
-func (b *Sandbox) Sample(ctx context.Context, report func(runner.Usage)) {
+// Sample reports the engine's figures.
+func (b *box) Sample(ctx context.Context, report func(runner.Usage)) {
 	stream, err := b.engine.api.ContainerStats(ctx, b.name, true)
 	if err != nil {
 		return
@@ -23,9 +22,7 @@ func (b *Sandbox) Sample(ctx context.Context, report func(runner.Usage)) {
 		if decoder.Decode(&stats) != nil {
 			return
 		}
-		usage := usageOf(stats)
-		usage.Traffic = b.link.traffic.Load()
-		report(usage)
+		report(usageOf(stats))
 	}
 }
 
@@ -35,7 +32,7 @@ func usageOf(stats container.StatsResponse) runner.Usage {
 	idle := max(memory.Stats["total_inactive_file"], memory.Stats["inactive_file"])
 	usage := runner.Usage{
 		Memory:    int64(memory.Usage - min(idle, memory.Usage)),
-		Processes: max(int64(stats.PidsStats.Current)-guestThreads, 1),
+		Processes: max(int64(stats.PidsStats.Current)-sandbox.GuestThreads, 1),
 	}
 	now, before := stats.CPUStats.CPUUsage.TotalUsage, stats.PreCPUStats.CPUUsage.TotalUsage
 	if !stats.PreRead.IsZero() && stats.Read.After(stats.PreRead) && now > before {

@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"bytes"
@@ -12,23 +12,14 @@ import (
 	"github.com/docker/docker/client"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/store"
 )
 
-// An Image is a sandbox's root file system.
-type Image struct {
-	ID string
-	// Host is set for the empty root in which the host's toolchains are shown.
-	Host bool
-	// Env is the environment that the image brings.
-	Env     []string
-	volumes []string
-}
-
 // Image finds an image in the engine. With no name it is the host's, which is
 // made on first use.
-func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
+func (e *Engine) Image(ctx context.Context, name string) (sandbox.Image, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if name == "" {
@@ -36,15 +27,15 @@ func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
 	}
 	found, err := e.inspect(ctx, name)
 	if err != nil && !client.IsErrConnectionFailed(err) && ctx.Err() == nil {
-		return Image{}, runner.NotStarted.Errorf("the Docker engine has no image %s", name).
+		return sandbox.Image{}, runner.NotStarted.Errorf("the Docker engine has no image %s", name).
 			WithHint("fetch it with `docker pull %s`, or leave out --image to use this machine's toolchains", store.Words{name})
 	} else if err != nil {
-		return Image{}, e.explain(err)
+		return sandbox.Image{}, e.explain(err)
 	}
 	return found, nil
 }
 
-func (e *Engine) hostImage(ctx context.Context) (Image, error) {
+func (e *Engine) hostImage(ctx context.Context) (sandbox.Image, error) {
 	root := toolchain.RootTar()
 	name := "agentgate-host:" + store.Sum(root).Short()
 	found, err := e.inspect(ctx, name)
@@ -54,7 +45,7 @@ func (e *Engine) hostImage(ctx context.Context) (Image, error) {
 		}
 	}
 	if err != nil {
-		return Image{}, e.explain(err)
+		return sandbox.Image{}, e.explain(err)
 	}
 	found.Host = true
 	return found, nil
@@ -76,12 +67,12 @@ func (e *Engine) importImage(ctx context.Context, name string, tar []byte) error
 	return err
 }
 
-func (e *Engine) inspect(ctx context.Context, name string) (Image, error) {
+func (e *Engine) inspect(ctx context.Context, name string) (sandbox.Image, error) {
 	details, err := e.api.ImageInspect(ctx, name)
-	found := Image{ID: details.ID}
+	found := sandbox.Image{ID: details.ID}
 	if details.Config != nil {
 		found.Env = details.Config.Env
-		found.volumes = slices.Sorted(maps.Keys(details.Config.Volumes))
+		found.Volumes = slices.Sorted(maps.Keys(details.Config.Volumes))
 	}
 	return found, err
 }

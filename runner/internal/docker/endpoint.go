@@ -1,8 +1,9 @@
-package sandbox
+package docker
 
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +24,17 @@ func Endpoint(env []string) (string, error) {
 			WithHint("agentgate needs an engine that shares this machine's files; set DOCKER_HOST=%s", defaultEndpoint)
 	}
 	return endpoint, err
+}
+
+// Absent reports that there is no engine to speak of: the environment names
+// none, and nothing is at the usual socket. One that is down is not absent.
+func Absent(env []string) bool {
+	endpoint, err := findEndpoint(env)
+	if err != nil || endpoint != defaultEndpoint || project.Getenv(env, "DOCKER_HOST") != "" {
+		return false
+	}
+	_, err = os.Stat(strings.TrimPrefix(endpoint, "unix://"))
+	return errors.Is(err, os.ErrNotExist)
 }
 
 func findEndpoint(env []string) (string, error) {

@@ -1,0 +1,56 @@
+// Package backend chooses what makes a sandbox, and finds it again for a stage.
+package backend
+
+import (
+	"cmp"
+	"context"
+
+	"agentgate/runner/internal/docker"
+	"agentgate/runner/internal/sandbox"
+)
+
+// A Pool is one supervisor's engines.
+type Pool struct {
+	docker *docker.Pool
+}
+
+// NewPool returns a pool that keeps its files in the folder home.
+func NewPool(home string) *Pool {
+	return &Pool{docker: docker.NewPool(home, sandbox.Installer(home))}
+}
+
+// Choose returns the engine for a new sandbox, as the caller's environment
+// finds it, and what will be in force there.
+func (p *Pool) Choose(ctx context.Context, env []string, needs sandbox.Needs) (sandbox.Engine, sandbox.Confinement, error) {
+	needs.Backend = cmp.Or(needs.Backend, sandbox.Docker)
+	engine, err := p.docker.Find(ctx, env)
+	if err != nil {
+		return nil, sandbox.Confinement{}, err
+	}
+	statement, err := engine.Enforces(ctx, needs.Backend)
+	if err != nil {
+		return nil, sandbox.Confinement{}, err
+	}
+	confinement, err := statement.Confine(needs)
+	return engine, confinement, err
+}
+
+// Connect returns the engine that has an endpoint.
+func (p *Pool) Connect(ctx context.Context, endpoint string) (sandbox.Engine, error) {
+	engine, err := p.docker.Connect(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
+}
+
+// Reap removes what a crash left behind. It returns an engine that can scrub layers, or nil.
+func (p *Pool) Reap(ctx context.Context) sandbox.Engine {
+	if up := p.docker.Reap(ctx); up != nil {
+		return up
+	}
+	return nil
+}
+
+// Close drops the connections.
+func (p *Pool) Close() { p.docker.Close() }
