@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"agentgate/store/internal/boltfile"
+	"agentgate/store/internal/seal"
 )
 
 // FileName is the name of the database in a journal's folder.
@@ -26,6 +27,7 @@ var ErrBusy = errors.New("another process has the journal open")
 // pointers with those of other calls, so copy before you change one.
 type Journal struct {
 	db     *boltfile.File
+	key    *seal.Key
 	beside contentFolder
 	cache  recordCache
 	// turn holds a token while someone commits.
@@ -52,6 +54,10 @@ func Open(dir string) (*Journal, error) {
 	}
 	j, err := open(path, true, 10*time.Second)
 	if err != nil {
+		return nil, err
+	}
+	if j.key, err = keyIn(filepath.Join(dir, "journal.key")); err != nil {
+		j.Close()
 		return nil, err
 	}
 	j.beside.sweep()
