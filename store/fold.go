@@ -48,6 +48,8 @@ func (d *draft) fold(r Record) error {
 		return d.onTask(r.Task, d.tighten)
 	case Alert:
 		return d.onTask(r.Task, d.alert)
+	case Counted:
+		return d.onTask(r.Task, d.count)
 	case Trusted:
 		d.put(digestKey(trustRows, Sum([]byte(e.Project))), r.Seq)
 		return d.knownOrNone(r.Task)

@@ -16,6 +16,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Refreshed{}, Settled{}, Notice{}, Trusted{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},
 		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
+		Counted{},
 	} {
 		types[e.eventType()] = reflect.TypeOf(e)
 	}

@@ -52,6 +52,7 @@ func story() []Event {
 		Proposed{4, held.Sum(1), "exec.default", true, held},
 		Decision{Proposal: 4, State: Approved, Digest: held.Sum(1), Grant: &Grant{held.Grants, ScopeProject, then}}, Outcome{Proposal: 4},
 		Execs{[]Launch{{then, exec, "grant"}}, true}, Revoked{4},
+		Counted{Host: "example.com", Model: "m", Reply: Tokens{3, 2, 1}, Spending: Spending{10, Tokens{3, 2, 1}, 4, 1, 100}},
 		Alert{"loop", "It repeats.", []Text{"go test"}, "tighten"}, Tightened{Policy{Source: "default", Role: "reader", Phase: "production"}},
 	}, gatewayStory(old.Content, then), []Event{
 		Stopping{}, Ended{Stopped, 143, "by the operator"}, Undo{1, landing}, Outcome{Proposal: 1}, Released{}, Removed{},

@@ -79,6 +79,9 @@ func (f folded) task(id TaskID) (Task, error) {
 		ID: id, State: Running, Setup: created.Setup, Created: r.Time,
 		Paused: row.Paused, Removed: row.Removed, Pending: row.Pending, WaitsFor: row.WaitsFor,
 	}
+	if t.Tokens, err = f.spending(t); err != nil {
+		return Task{}, err
+	}
 	if len(row.WaitsFor) > 0 {
 		t.State = Waiting
 	}

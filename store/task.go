@@ -16,6 +16,8 @@ type Task struct {
 	Cause   Text `json:"cause,omitempty"`
 	Paused  bool `json:"paused,omitempty"`
 	Removed bool `json:"removed,omitempty"`
+	// Tokens is zero for a task that has used no model and has no budget.
+	Tokens Spending `json:"tokens,omitzero"`
 	// Alerts holds the task's latest alerts, oldest first.
 	Alerts []Alert `json:"alerts,omitempty"`
 	// Pending lists the task's undecided proposals, oldest first.
@@ -64,6 +66,8 @@ type Setup struct {
 	Origin   Origin `json:"origin,omitzero"`
 	Policy   Policy `json:"policy"`
 	Limits   Limits `json:"limits"`
+	// Parent is the task that asked for this one, if one did.
+	Parent TaskID `json:"parent,omitzero"`
 }
 
 // A Size is a terminal's, in cells.
@@ -100,4 +104,6 @@ type Limits struct {
 	Processes int64         `json:"processes"`
 	Disk      int64         `json:"disk"`
 	Time      time.Duration `json:"time_ns"`
+	// Tokens is the first budget, and what each going on adds.
+	Tokens int64 `json:"tokens,omitempty"`
 }

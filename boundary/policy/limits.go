@@ -16,6 +16,7 @@ type Limits struct {
 	// DiskRead and DiskWrite are in bytes a second.
 	DiskRead, DiskWrite int64
 	Time                time.Duration
+	Tokens              int64
 
 	// The limits on input are always set.
 	Snapshot          int64 // the whole snapshot
@@ -38,7 +39,8 @@ type Limits struct {
 type unit int
 
 const (
-	things unit = iota
+	things     unit = iota
+	manyThings      // with k or M
 	size
 	sizePerSecond
 )
@@ -59,6 +61,7 @@ func (l *Limits) table() []limit {
 		{"disk", &l.Disk, size, 0, 1},
 		{"disk_read", &l.DiskRead, sizePerSecond, 0, 1},
 		{"disk_write", &l.DiskWrite, sizePerSecond, 0, 1},
+		{"tokens", &l.Tokens, manyThings, 0, 1},
 		{"snapshot", &l.Snapshot, size, 20 << 30, 1},
 		{"ignored_folder", &l.IgnoredFolder, size, 2 << 30, 1},
 		{"proposal_files", &l.ProposalFiles, things, 100_000, 1},
@@ -117,6 +120,14 @@ func (d *decoder) amount(v value, l limit) int64 {
 			d.fail(v, "write a whole number from 1 up, such as 512", "%s cannot be %q", v.path, text)
 		}
 		return n
+	}
+	if l.unit == manyThings {
+		digits := strings.TrimRight(text, " kKM")
+		n, ok := decimal(strings.ReplaceAll(digits, "_", ""))
+		if n *= map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6}[strings.TrimSpace(text[len(digits):])]; !ok || n < 1 || n > 1e15 {
+			d.fail(v, "write a number from 1 up, such as 500000, 500k or 2.5M", "%s cannot be %q", v.path, text)
+		}
+		return int64(math.Round(n))
 	}
 	if l.unit == sizePerSecond {
 		text = strings.TrimSuffix(text, "/s")

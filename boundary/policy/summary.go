@@ -131,7 +131,8 @@ func (p *Policy) summariseLimits() (items []string) {
 	}
 	for _, l := range limits.table() {
 		if *l.value != l.preset {
-			amount := map[unit]string{things: strconv.FormatInt(*l.value, 10), size: formatSize(*l.value), sizePerSecond: formatSize(*l.value) + "/s"}
+			count := strconv.FormatInt(*l.value, 10)
+			amount := map[unit]string{things: count, manyThings: count, size: formatSize(*l.value), sizePerSecond: formatSize(*l.value) + "/s"}
 			items = append(items, l.key+" "+amount[l.unit])
 		}
 	}

@@ -32,6 +32,7 @@ func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
 		Processes: cmp.Or(set.Processes, int64(max(2048, 512*cpus))),
 		Disk:      cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte),
 		Time:      set.Time,
+		Tokens:    set.Tokens,
 	}
 	if !interactive {
 		limits.Time = cmp.Or(set.Time, 8*time.Hour)

@@ -21,6 +21,7 @@ type network struct {
 	s       *supervisor
 	gateway *gateway.Gateway
 	traffic *traffic
+	tokens  tokenMeter
 	policy  *policy.Policy
 	// asker is the task that the sandbox is, or nil for one that never asks.
 	asker *live
@@ -44,6 +45,9 @@ func (s *supervisor) connect(p *plan, start *wire.Start, asker *live) (*network,
 	n := &network{s: s, policy: p.policy, asker: asker, told: map[string]bool{}}
 	n.traffic = &traffic{journal: s.journal, task: p.task, used: map[string]bool{}, room: p.policy.Limits().Output}
 	config := gateway.Config{Warden: n, Secrets: p.secrets, Env: p.env, CAs: cas}
+	if asker != nil {
+		n.tokens.Secrets, n.tokens.n, config.Secrets = p.secrets, n, &n.tokens
+	}
 	start.Network = wire.Network{Proxy: policy.ProxyPort, Services: p.policy.Services(), CAs: cas}
 	if p.opensTLS || n.Rules().ReadsRequests() {
 		var err error

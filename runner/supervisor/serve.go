@@ -34,7 +34,7 @@ func (s *supervisor) routes() map[wire.Op]handler {
 		wire.OpWait:    answer(s.wait),
 		wire.OpStop:    answer(s.stop),
 		wire.OpPause:   obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, s.operator, id, true) }),
-		wire.OpGoOn:    obey(func(ctx context.Context, id store.TaskID) error { return s.pause(ctx, s.operator, id, false) }),
+		wire.OpGoOn:    obey(s.goOn),
 		wire.OpRemove:  obey(s.remove),
 
 		wire.OpOffer:   answer(s.offerForOperator),

@@ -42,6 +42,8 @@ type supervisor struct {
 	stages    locks[store.TaskID]
 	decisions locks[store.TaskID]
 	projects  locks[store.Text]
+	// budgets orders the spending of a family, by its eldest. It is locked before decisions.
+	budgets locks[store.TaskID]
 	// pins orders the changes to a project's pinned tools. Nothing is locked after it.
 	pins locks[store.Text]
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,7 @@ func (a *app) lsCommand() *cobra.Command {
 }
 
 func (a *app) printTasks(tasks []store.Task) {
-	rows := [][]string{a.headings("ID", "NAME", "STATE", "EXIT", "AGE", "PENDING", "PROJECT", "COMMAND")}
+	rows := [][]string{a.headings("ID", "NAME", "STATE", "EXIT", "AGE", "PENDING", "TOKENS", "PROJECT", "COMMAND")}
 	for _, t := range tasks {
 		code := ""
 		if t.ExitCode != nil {
@@ -51,9 +52,15 @@ func (a *app) printTasks(tasks []store.Task) {
 		}
 		rows = append(rows, []string{
 			t.ID.String(), orDash(safe.Line(t.Name)), state, orDash(code),
-			words.Age(a.Now().Sub(t.Created)), orDash(shorten(joinIDs(t.Pending), 20)),
+			words.Age(a.Now().Sub(t.Created)), orDash(shorten(joinIDs(t.Pending), 20)), orDash(words.Spending(t.Tokens)),
 			safe.Path(a.fromHome(string(t.Project))), shorten(safe.Command(t.Command), 40),
 		})
+	}
+	if !slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Tokens != store.Spending{} }) {
+		column := slices.Index(rows[0], a.headings("TOKENS")[0])
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, column, column+1)
+		}
 	}
 	a.printTable("", rows)
 }

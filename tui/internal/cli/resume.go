@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentgate/runner"
+	"agentgate/tui/internal/words"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -44,7 +45,7 @@ staged work in place: its own command, or the one given.`,
 			if err := a.client.GoOn(cmd.Context(), task.ID); err != nil {
 				return err
 			}
-			a.printf("%s resumed", task.ID)
+			a.printf("%s resumed%s", task.ID, words.MoreTokens(task))
 			return nil
 		},
 	}

@@ -40,6 +40,8 @@ func (a *app) printTask(t store.Task) {
 	add("Cause", safe.Line(string(t.Cause)))
 	add("Pending", joinIDs(t.Pending))
 	add("Waits for", joinIDs(t.WaitsFor))
+	add("Tokens", words.Spending(t.Tokens))
+	add("", words.SpentOn(t.Tokens))
 	add("Image", cmp.Or(safe.Line(string(t.Image)), "this machine's toolchains, read-only"))
 	add("Limits", limitsOf(t.Limits))
 	add("Role", safe.Line(t.Policy.Role))

@@ -75,6 +75,8 @@ func Record(r store.Record) string {
 		return fmt.Sprintf("tightened by %s to %s", Actor(r.Actor), Narrowing(e.Policy))
 	case store.Alert:
 		return Alert(e)
+	case store.Counted:
+		return counted(e, r.Actor)
 	case store.Notice:
 		return line(e.Text)
 	case store.Trusted:

@@ -41,6 +41,7 @@ func (m *Model) about(task store.Task, width int) []string {
 	}
 	facts.Add("Command", brief(screen.Command(task.Command)))
 	facts.Add("Folder", brief(screen.Dotted(safe.Path(string(task.Dir)), screen.Line(task.Origin.Branch))))
+	m.tokens(&facts, task.Tokens)
 	if task.State.Live() {
 		facts.Lines = append(facts.Lines, m.meters(task, width)...)
 	}

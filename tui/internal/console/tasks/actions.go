@@ -74,7 +74,7 @@ func (m *Model) start(beside store.Task) tea.Cmd {
 func (m *Model) pause(t store.Task) tea.Cmd {
 	if t.Paused {
 		return m.s.Order("letting "+t.Label()+" go on", func(ctx context.Context) (string, error) {
-			return t.Label() + " goes on", m.s.Client.GoOn(ctx, t.ID)
+			return t.Label() + " goes on" + words.MoreTokens(t), m.s.Client.GoOn(ctx, t.ID)
 		})
 	}
 	return m.s.Order("pausing "+t.Label(), func(ctx context.Context) (string, error) {
