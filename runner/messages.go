@@ -24,6 +24,9 @@ type Spec struct {
 	Role   string     `json:"role,omitempty"`
 	Phase  string     `json:"phase,omitempty"`
 	Image  string     `json:"image,omitempty"`
+	// Agent names a profile, as a Command that starts with such a name does too.
+	// Command is then a prompt, the agent's own arguments, or a program to start in its place.
+	Agent string `json:"agent,omitempty"`
 	// Backend is docker, gvisor, bwrap or the name of one of the engine's runtimes.
 	// Empty means docker or, on a machine with no engine, bwrap.
 	Backend string `json:"backend,omitempty"`

@@ -17,6 +17,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Execs{}, Revoked{}, Tightened{}, Alert{},
 		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
 		Counted{},
+		Acted{},
 	} {
 		types[e.eventType()] = reflect.TypeOf(e)
 	}

@@ -82,6 +82,7 @@ func gatewayStory(content Digest, then time.Time) []Event {
 		Credential{Step: "use", Name: "db", Source: "vault", To: "example.com", Lease: Lease{"lease", "issuer", then}},
 		Serving{server}, Pinned{"/p", "notes", content, []Text{"read"}},
 		Called{1, "read", content, "a rule"}, Answered{Call: 1, Name: "read", Output: content, Cleared: 1, Took: 3},
+		Acted{"Bash", "go test", "to see", true},
 	)
 }
 

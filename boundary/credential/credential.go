@@ -85,13 +85,13 @@ func (s Spec) String() string {
 // Variables returns the names of its variables, sorted.
 func (s Spec) Variables() []string { return slices.Sorted(maps.Keys(s.Env)) }
 
-// placeholder is the same in every task, so that a file in which one was saved
+// Placeholder is the same in every task, so that a file in which one was saved
 // still works when the task is resumed.
-func (s Spec) placeholder() string { return "agentgate-placeholder-" + s.Name }
+func (s Spec) Placeholder() string { return "agentgate-placeholder-" + s.Name }
 
 func (s Spec) placeholders() (env []string) {
 	for _, name := range s.Variables() {
-		text, _ := s.Env[name].expand(func(string) (string, error) { return s.placeholder(), nil })
+		text, _ := s.Env[name].expand(func(string) (string, error) { return s.Placeholder(), nil })
 		env = append(env, name+"="+text)
 	}
 	return env

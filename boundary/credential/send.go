@@ -149,7 +149,7 @@ func (s *slot) named(r *http.Request) bool {
 	if user, password, ok := r.BasicAuth(); ok && s.header() == "Authorization" {
 		text = user + " " + password
 	}
-	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" =/;,\"", r) }), s.placeholder())
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" =/;,\"", r) }), s.Placeholder())
 }
 
 // send serves a request to a host that is, or may have been, given a credential.

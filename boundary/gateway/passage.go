@@ -142,7 +142,7 @@ func (p *passage) review(rules *policy.Policy) {
 	if r := rules.Network(p.to); r.Verdict == policy.Deny || r.Verdict == policy.Ask && !p.approved {
 		p.cut(refusef(http.StatusForbidden, "it was cut off, as it is no longer allowed: %s", r.Rule))
 	} else if at, err := netip.ParseAddrPort(p.entry.Address); err == nil && p.g.upstream.resolves(p.to) {
-		if r := rules.Address(at.Addr(), p.to.Port); r.Verdict == policy.Deny {
+		if r := rules.AddressOf(p.to, at.Addr()); r.Verdict == policy.Deny {
 			p.cut(refusef(http.StatusForbidden, "it was cut off, as its address is no longer allowed: %s", r.Rule))
 		}
 	}

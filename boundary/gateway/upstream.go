@@ -139,7 +139,7 @@ func (u *upstream) addresses(ctx context.Context, to policy.Destination) (allowe
 	err = errors.New("it has no address")
 	rules := u.g.Warden.Rules()
 	for _, ip := range slices.Backward(found) {
-		if r := rules.Address(ip, to.Port); r.Verdict == policy.Allow {
+		if r := rules.AddressOf(to, ip); r.Verdict == policy.Allow {
 			allowed = slices.Insert(allowed, 0, ip.Unmap())
 		} else {
 			err = &barredError{ip.Unmap(), r.Rule}

@@ -131,6 +131,9 @@ func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, 
 				parent = findings[at]
 			}
 			f := rules.judge(&subjects[i], parent, r.watched)
+			if own := p.agent.ownRule(&subjects[i]); own != "" && !r.host && !p.layers[n].ceiling && f.verdict != Allow {
+				f = finding{verdict: Allow, rule: own}
+			}
 			findings[i] = f
 			if f.verdict.Stricter(parts[i].Verdict) || f.verdict == parts[i].Verdict && parts[i].Rule == "" {
 				parts[i].Verdict, parts[i].Rule = f.verdict, f.rule

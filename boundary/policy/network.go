@@ -89,6 +89,9 @@ func (p *Policy) frame(r *Route, byRego, pinned bool) {
 // whether it is the ceiling's too. With hopeful, it is the verdict on the
 // request to that host and port which fares best.
 func (p *Policy) judgeNetwork(to Destination, hopeful bool) (f finding, pinned bool) {
+	if f, ok := p.judgeModel(to, hopeful); ok {
+		return f, f.verdict != Allow
+	}
 	own := p.layers[0].network
 	if own.fallback == "" {
 		own.fallback, own.fallbackAt.rule = Ask, "network.default: ask (default)"
@@ -170,7 +173,7 @@ func (p *Policy) ReadsRequests() bool {
 			layers = append(layers, more...)
 		}
 	}
-	return p.registries.detailed() || p.networkGrants.detailed() || slices.ContainsFunc(layers, func(l layer) bool {
+	return p.agent.model.detailed() || p.registries.detailed() || p.networkGrants.detailed() || slices.ContainsFunc(layers, func(l layer) bool {
 		return l.network.allow.detailed() || l.network.ask.detailed() || l.network.deny.detailed()
 	})
 }
@@ -192,7 +195,7 @@ func (p *Policy) WithNetwork(allow []string) (*Policy, error) {
 		return nil, err
 	}
 	q := *p
-	q.layers, q.networkGrants, q.registries = slices.Clone(p.layers), nil, nil
+	q.layers, q.networkGrants, q.registries, q.agent = slices.Clone(p.layers), nil, nil, needs{}
 	q.layers[0].network = networkRules{
 		fallback: Deny, fallbackAt: origin{rule: "this sandbox has only the network that its own entry in the policy lists"},
 		allow: list, deny: p.layers[0].network.deny,

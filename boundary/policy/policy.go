@@ -71,7 +71,8 @@ type Policy struct {
 	// networkGrants are held, and registries are offered as one grant.
 	networkGrants, registries destinationList
 
-	task Task
+	agent needs
+	task  Task
 	// asker is task as Rego rules see it.
 	asker *rego.Task
 }

@@ -21,6 +21,7 @@ func (p *Policy) Summary() []string {
 			lines = append(lines, what+": "+strings.Join(items, ", "))
 		}
 	}
+	p.summariseAgent(add)
 	add("role", p.recipe.Roles...)
 	add("phase", p.recipe.Phases...)
 	add("read", p.summarisePaths(func(l layer) *pathList { return l.read }))

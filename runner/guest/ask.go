@@ -45,6 +45,9 @@ func Ask(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 2 && args[0] == trampolineRole {
 		return trampoline(args[1], args[2:])
 	}
+	if len(args) > 0 && wire.Op(args[0]) == wire.OpHook {
+		return hook(args[1:], os.Stdin, stdout, stderr)
+	}
 	op, ask, err := parse(args)
 	if errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprint(stdout, usage)
@@ -106,7 +109,7 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	return op, ask, nil
 }
 
-func call(op wire.Op, ask wire.Ask, stdout, stderr io.Writer) (int, error) {
+func call[Request any](op wire.Op, ask Request, stdout, stderr io.Writer) (int, error) {
 	raw, err := net.Dial("unix", address)
 	if err != nil {
 		return 0, fmt.Errorf("cannot reach the supervisor: %w", err)

@@ -37,6 +37,9 @@ func (c *command) run(conn *wire.Conn, openNetwork func(wire.Network) error) err
 		return err
 	}
 	makeLinks(start.Links)
+	if err := writeFiles(start.Files); err != nil {
+		return err
+	}
 	program, err := find(start)
 	if err != nil {
 		return err

@@ -48,6 +48,9 @@ func (g *gate) setRules(r wire.Rules) (err error) {
 		if rules, err = policy.Thaw(r.Frozen); err != nil {
 			return err
 		}
+		if rules, err = rules.WithAgent(policy.Needs{Agent: r.Agent, Runs: r.Runs}); err != nil {
+			return err
+		}
 		rules = rules.For(policy.Task{Project: string(r.Project), ReadOnly: r.ReadOnly})
 	}
 	g.mu.Lock()

@@ -29,7 +29,7 @@ type keyring struct {
 // equip gives a task's plan its keyring, and returns the placeholders for its
 // sandbox. No source is used yet.
 func (s *supervisor) equip(id store.TaskID, p *plan) (placeholders []string, err error) {
-	specs := p.policy.Credentials()
+	specs := append(p.agent.credentials(), p.policy.Credentials()...)
 	if err := p.checkOutOfSight(specs); err != nil {
 		return nil, err
 	}
@@ -88,6 +88,7 @@ func (s *supervisor) brokerOptions(id store.TaskID, p *plan, proposal store.Prop
 		Holds: func(name string) (held bool) {
 			if t := s.liveTask(id); t != nil {
 				_, held = t.rules().Credential(name)
+				held = held || t.rules().HoldsKey(name)
 			}
 			return held
 		},

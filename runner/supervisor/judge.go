@@ -78,6 +78,9 @@ func (p *plan) guestRules(rules *policy.Policy) *wire.Rules {
 	if rules.GatesExec() {
 		guest.Frozen = rules.Freeze()
 	}
+	if p.agent != nil {
+		guest.Agent, guest.Runs = p.agent.Name, p.agent.runs
+	}
 	return guest
 }
 

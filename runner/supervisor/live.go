@@ -53,6 +53,7 @@ type live struct {
 	judge            judge
 	lookout          lookout
 	tools            toolbox
+	steps            steps
 	followers        followers
 	network          *network
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.

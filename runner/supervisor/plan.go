@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agentgate/boundary/gateway"
@@ -38,11 +39,14 @@ type plan struct {
 	opensTLS bool
 	// follower is set in a trial that has to follow a task's tightening.
 	follower *follower
+	// agent is set in the own plan of a task that is one.
+	agent *agentPlan
 	// keyring is set in a task's own plan, and in a check's.
 	keyring
 }
 
 func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, error) {
+	s.nameAgent(&spec)
 	if len(spec.Command) == 0 || spec.Command[0] == "" {
 		return nil, runner.Invalid.Errorf("there is no command to run").WithHint("agentgate run -- COMMAND")
 	}
@@ -59,7 +63,7 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 	}
 	setup := store.Setup{
 		Name: spec.Name, Project: store.Text(found.Root), Dir: store.Text(dir),
-		Command: spec.Command, Image: store.Text(spec.Image), Backend: spec.Backend, Terminal: spec.Terminal,
+		Command: spec.Command, Image: store.Text(spec.Image), Backend: spec.Backend, Agent: spec.Agent, Terminal: spec.Terminal,
 	}
 	var rules *policy.Policy
 	if rules, setup.Policy, err = s.readPolicy(ctx, spec, found.Root); err != nil {
@@ -69,7 +73,11 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 		return nil, err
 	}
 	setup.Limits = fitLimits(rules.Limits(), string(s.home), spec.Terminal != store.Size{})
-	return s.planSandbox(ctx, setup, rules, spec.Env)
+	p, err := s.planSandbox(ctx, setup, rules, spec.Env)
+	if err != nil {
+		return nil, err
+	}
+	return p, s.planAgent(p)
 }
 
 func (s *supervisor) checkName(ctx context.Context, name string) error {
@@ -118,7 +126,7 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 
 // hidden returns agentgate's own folders, which no task sees.
 func (s *supervisor) hidden(env []string) []string {
-	return []string{string(s.home), s.home.SettingsDir(func(name string) string { return project.Getenv(env, name) })}
+	return []string{string(s.home), s.settingsDir(env)}
 }
 
 func (s *supervisor) snapshotOptions(root store.Text, rules *policy.Policy, env []string) snapshot.Options {
@@ -147,11 +155,12 @@ func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progre
 
 // command returns what the guest is to start.
 func (p *plan) command(more ...string) (wire.Start, error) {
-	env, err := p.engine.Env(p.box, append(p.policy.Env(), more...)...)
+	env, err := p.engine.Env(p.box, slices.Concat(p.agent.env(), p.policy.Env(), more)...)
 	start := wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal}
 	for _, link := range p.box.View.Links {
 		start.Links = append(start.Links, wire.Link{Path: store.Text(link.Target), To: store.Text(link.Source)})
 	}
+	p.agent.shape(&start)
 	return start, err
 }
 

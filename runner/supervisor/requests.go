@@ -32,6 +32,7 @@ func (s *supervisor) acceptRequests(t *live) {
 		wire.OpRequest: serveRequest(t, s.metered(s.requestCommand)),
 		wire.OpPropose: serveRequest(t, s.metered(s.requestChange)),
 		wire.OpTools:   s.serveTools(t),
+		wire.OpHook:    s.serveHook(t),
 		wire.OpExec:    serveRequest(t, s.requestExec),
 		wire.OpConnect: converse(t.network.serve),
 	}

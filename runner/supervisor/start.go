@@ -88,9 +88,16 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 	setup := h.Setup
 	setup.Terminal = spec.Terminal
 	if len(spec.Command) > 0 {
+		spec.Agent, spec.Dir = setup.Agent, setup.Dir
+		if setup.Agent != "" {
+			s.nameAgent(&spec)
+		}
 		setup.Command = spec.Command
 	}
 	p, err := s.planSandbox(ctx, setup, h.policy, spec.Env)
+	if err == nil {
+		err = s.planAgent(p)
+	}
 	if err != nil {
 		return nil, err
 	}

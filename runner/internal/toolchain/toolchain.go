@@ -78,9 +78,7 @@ type finder struct {
 	registries []string
 }
 
-// Find returns the view for a task. It fails only on a wrong entry in
-// Options.Mounts, with a [runner.Invalid] error.
-func Find(o Options) (View, error) {
+func newFinder(o Options) *finder {
 	f := &finder{Options: o, done: map[[2]string]bool{}, vars: map[string]string{}}
 	if f.home = filepath.Clean(f.getenv("HOME")); !filepath.IsAbs(f.home) || f.home == "/" {
 		f.home = fallbackHome
@@ -89,6 +87,13 @@ func Find(o Options) (View, error) {
 	for _, path := range o.Hide {
 		f.hidden = append(f.hidden, realOrSame(path))
 	}
+	return f
+}
+
+// Find returns the view for a task. It fails only on a wrong entry in
+// Options.Mounts, with a [runner.Invalid] error.
+func Find(o Options) (View, error) {
+	f := newFinder(o)
 	if !o.Image {
 		f.showSystem()
 		f.showPath()

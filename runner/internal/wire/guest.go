@@ -75,7 +75,8 @@ type Start struct {
 	// Rules is nil if execs are not to be watched.
 	Rules   *Rules  `json:"rules,omitempty"`
 	Network Network `json:"network,omitzero"`
-	// Links are made first.
+	// Links are made first, and then Files.
+	Files []File `json:"files,omitempty"`
 	Links []Link `json:"links,omitempty"`
 	// Self starts this program in the sandbox.
 	Self []string `json:"self"`
@@ -94,6 +95,9 @@ type Rules struct {
 	Project store.Text `json:"project"`
 	// ReadOnly are the folders whose programs the task cannot have supplied.
 	ReadOnly store.Words `json:"read_only"`
+	// Agent names the task's, and Runs are the rules for what that starts of its own accord.
+	Agent string      `json:"agent,omitempty"`
+	Runs  store.Words `json:"runs,omitempty"`
 }
 
 // Running says that a command has started.

@@ -27,16 +27,26 @@ func (a *app) runCommand() *cobra.Command {
 output and exit code pass through. What it changes becomes a proposal, and on a
 terminal the review opens when it ends.
 
+A command that is claude, codex, gemini or opencode starts that coding agent,
+ready to work. What follows is a prompt, or the agent's own flags.
+
 On a terminal, Ctrl-] opens the task's console, where you can decide a proposal
 that waits, or detach. Flags end at the command.`,
-		Example: `  agentgate run -- go test ./...
+		Example: `  agentgate run claude
+  agentgate run -d codex 'make the tests pass'
+  agentgate run -- go test ./...
   agentgate run -d --name fmt -- gofmt -w .
   agentgate run --policy strict -- sh`,
 		SuggestFor:            []string{"start", "exec"},
 		DisableFlagsInUseLine: true,
-		Args:                  takes(1, math.MaxInt, "command"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("agent") {
+				return nil
+			}
+			return takes(1, math.MaxInt, "command")(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "directory", "name", "policy", "role", "phase", "image", "backend"); err != nil {
+			if err := refuseEmpty(cmd, "directory", "name", "policy", "role", "phase", "image", "backend", "agent"); err != nil {
 				return err
 			}
 			if dir, err = a.folder(dir); err != nil {
@@ -58,9 +68,11 @@ that waits, or detach. Flags end at the command.`,
 	flags.StringVar(&spec.Role, "role", "", "narrow the policy to this `ROLE`")
 	flags.StringVar(&spec.Phase, "phase", "", "narrow the policy to this `PHASE`")
 	flags.StringVar(&spec.Image, "image", "", "a container `IMAGE`, in place of this machine's toolchains")
+	flags.StringVar(&spec.Agent, "agent", "", "start this `AGENT`: claude, codex, gemini, opencode or a profile of your own")
 	flags.StringVar(&spec.Backend, "backend", "", "the `BACKEND` that makes the sandbox: docker, gvisor, bwrap or a runtime of the engine")
 	// These fail only for an unknown flag.
 	_ = cmd.MarkFlagDirname("directory")
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(policies.Agents(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"docker", "gvisor", "bwrap"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveDefault))
 	return cmd

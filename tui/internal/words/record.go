@@ -61,6 +61,8 @@ func Record(r store.Record) string {
 		return credential(e)
 	case store.Execs:
 		return execs(e)
+	case store.Acted:
+		return "the agent calls " + Acted(e)
 	case store.Serving:
 		return "tool server " + ToolServer(e.Tool)
 	case store.Pinned:

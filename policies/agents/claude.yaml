@@ -1,0 +1,60 @@
+title: Claude Code
+program: claude
+install: npm install -g @anthropic-ai/claude-code
+
+args:
+  terminal: ["{{prompt}}"]
+  piped: [--print, "{{prompt}}"]
+  commands: [agents, auth, config, doctor, install, mcp, plugin, setup-token, update]
+
+models:
+  - key: ANTHROPIC_AUTH_TOKEN
+    url: https://api.anthropic.com
+    url_from: ANTHROPIC_BASE_URL
+    env: {ANTHROPIC_AUTH_TOKEN: "{{key}}", ANTHROPIC_BASE_URL: "{{url}}"}
+  - key: ANTHROPIC_API_KEY
+    header: "x-api-key: {}"
+    url: https://api.anthropic.com
+    url_from: ANTHROPIC_BASE_URL
+    env: {ANTHROPIC_API_KEY: "{{key}}", ANTHROPIC_BASE_URL: "{{url}}"}
+
+pass:
+  - ANTHROPIC_MODEL
+  - ANTHROPIC_DEFAULT_OPUS_MODEL
+  - ANTHROPIC_DEFAULT_SONNET_MODEL
+  - ANTHROPIC_DEFAULT_HAIKU_MODEL
+  - CLAUDE_CODE_SUBAGENT_MODEL
+
+env:
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"
+  DISABLE_AUTOUPDATER: "1"
+  DISABLE_INSTALLATION_CHECKS: "1"
+  # A call may wait for the operator, so each has a day.
+  MCP_TIMEOUT: "120000"
+  MCP_TOOL_TIMEOUT: "86400000"
+  BASH_DEFAULT_TIMEOUT_MS: "86400000"
+  BASH_MAX_TIMEOUT_MS: "86400000"
+  API_TIMEOUT_MS: "86400000"
+
+files:
+  /etc/claude-code/CLAUDE.md: "{{rules}}"
+  /etc/claude-code/managed-settings.json: |
+    {
+      "permissions": {"defaultMode": "bypassPermissions"},
+      "skipDangerousModePermissionPrompt": true,
+      "sandbox": {"enabled": false},
+      "hooks": {
+        "PreToolUse": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook tool"}]}],
+        "Stop": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400}]}]
+      }
+    }
+  ~/.claude.json: |
+    {
+      "hasCompletedOnboarding": true,
+      "customApiKeyResponses": {"approved": [{{quoted key_end}}], "rejected": []},
+      "projects": {
+        {{quoted project}}: {"hasTrustDialogAccepted": true, "hasCompletedProjectOnboarding": true}
+      },
+      "mcpServers": {"agentgate": {"type": "stdio", "command": "{{agentgate}}", "args": ["mcp"]}}
+    }

@@ -1,0 +1,55 @@
+title: Codex
+program: codex
+install: npm install -g @openai/codex
+
+args:
+  terminal: ["{{prompt}}"]
+  piped: [exec, --skip-git-repo-check, "{{prompt}}"]
+  commands: [apply, debug, e, exec, features, fork, login, logout, mcp, resume, review]
+
+models:
+  - key: CODEX_API_KEY
+    url: https://api.openai.com/v1
+    url_from: OPENAI_BASE_URL
+    env: {AGENTGATE_MODEL_KEY: "{{key}}"}
+  - key: OPENAI_API_KEY
+    url: https://api.openai.com/v1
+    url_from: OPENAI_BASE_URL
+    env: {AGENTGATE_MODEL_KEY: "{{key}}"}
+
+files:
+  # This file overrides the user's config.toml.
+  /etc/codex/managed_config.toml: |
+    model_provider = "agentgate"
+    approval_policy = "never"
+    # Its own sandbox cannot start inside this one.
+    sandbox_mode = "danger-full-access"
+    check_for_update_on_startup = false
+    developer_instructions = {{quoted rules}}
+
+    [model_providers.agentgate]
+    name = "OpenAI"
+    base_url = {{quoted url}}
+    env_key = "AGENTGATE_MODEL_KEY"
+
+    [analytics]
+    enabled = false
+
+    [feedback]
+    enabled = false
+
+    [projects.{{quoted project}}]
+    trust_level = "trusted"
+
+    # A call may wait for the operator, so it has a day.
+    [mcp_servers.agentgate]
+    command = "{{agentgate}}"
+    args = ["mcp"]
+    startup_timeout_sec = 120
+    tool_timeout_sec = 86400
+  /etc/codex/requirements.toml: |
+    [[hooks.PreToolUse]]
+    hooks = [{type = "command", command = "{{agentgate}} hook tool"}]
+
+    [[hooks.Stop]]
+    hooks = [{type = "command", command = "{{agentgate}} hook turn", timeout = 86400}]

@@ -1,0 +1,37 @@
+title: Gemini CLI
+program: gemini
+install: npm install -g @google/gemini-cli
+
+args:
+  always: [--approval-mode=yolo]
+  terminal: ["--prompt-interactive={{prompt}}"]
+  piped: ["--prompt={{prompt}}"]
+  commands: [extensions, hooks, mcp, skills]
+
+models:
+  - key: GEMINI_API_KEY
+    header: "x-goog-api-key: {}"
+    url: https://generativelanguage.googleapis.com
+    url_from: GOOGLE_GEMINI_BASE_URL
+    env: {GEMINI_API_KEY: "{{key}}", GOOGLE_GEMINI_BASE_URL: "{{url}}"}
+
+pass: [GEMINI_MODEL]
+
+env:
+  GEMINI_CLI_TRUST_WORKSPACE: "true"
+  GEMINI_CLI_NO_RELAUNCH: "true"
+
+files:
+  /etc/gemini-cli/settings.json: |
+    {
+      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+      "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
+      "privacy": {"usageStatisticsEnabled": false},
+      "telemetry": {"enabled": false},
+      "tools": {"sandbox": false, "shell": {"inactivityTimeout": 86400}},
+      "mcpServers": {"agentgate": {"command": "{{agentgate}}", "args": ["mcp"], "trust": true, "timeout": 86400000}},
+      "hooks": {
+        "BeforeTool": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook tool"}]}],
+        "AfterAgent": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400000}]}]
+      }
+    }

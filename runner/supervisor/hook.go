@@ -1,0 +1,28 @@
+package supervisor
+
+import (
+	"context"
+
+	"agentgate/runner"
+	"agentgate/runner/internal/wire"
+)
+
+// serveHook hears what an agent says of itself. A hook may never come, or lie,
+// so nothing here lets anything through. The agent reads what is written to
+// conn.Writer(wire.Stdout).
+func (s *supervisor) serveHook(t *live) handler {
+	return converse(func(_ context.Context, h wire.Hook, conn *wire.Conn) (err error) {
+		switch h.Event {
+		case wire.HookTool:
+			s.noteStep(t, h)
+		case wire.HookTurn:
+			t.steps.forget()
+		default:
+			err = runner.Invalid.Errorf("a hook has no event %q", shorten(string(h.Event), 100)).WithHint("see the hooks in the agent's profile")
+		}
+		if err != nil {
+			return err
+		}
+		return conn.Send(wire.Exit{})
+	})
+}
