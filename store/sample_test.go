@@ -41,7 +41,7 @@ func story() []Event {
 	then := time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
 	return slices.Concat([]Event{
 		Created{Setup{Name: "fix", Project: "/p", Dir: "/p/sub", Command: Words{"sh", "-c", "\xff"}, Terminal: Size{80, 24}, Origin: origin,
-			Policy: Policy{Source: "default", Digest: old.Content, Summary: []Text{"reads all"}}, Limits: Limits{1.5, 1 << 30, 512, 1 << 31, time.Hour}}},
+			Policy: Policy{Source: "default", Digest: old.Content, Summary: []Text{"reads all"}}, Limits: Limits{1.5, 1 << 30, 512, 1 << 31, time.Hour, 0}}},
 		Started{Command: Words{"sh"}, Image: "host", User: "1000:1000", Env: Words{"CI=1"}, Mounts: []Text{"/usr"}, Locks: []string{"no network"}},
 		outputOf(9 << 10), Paused{true}, Paused{false},
 		Judged{KindCommand, Words{"ls"}, "to look", Ask, "commands.default"}, command,

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -105,12 +106,16 @@ func (s *supervisor) pauseSpent(t *live, owner store.Task) {
 // caller may change until it unlocks.
 func (s *supervisor) lockSpending(id store.TaskID) (lineage []store.Task, unlock func(), err error) {
 	read := func() (lineage []store.Task, err error) {
-		for next := id; next != 0 && err == nil; next = lineage[len(lineage)-1].Parent {
-			var task store.Task
-			task, err = s.journal.Task(context.Background(), next.String())
-			lineage = append(lineage, task)
+		for next := id; next != 0; {
+			task, err := s.journal.Task(context.Background(), next.String())
+			if next != id && errors.Is(err, store.ErrNotFound) {
+				break // it was pruned
+			} else if err != nil {
+				return nil, err
+			}
+			lineage, next = append(lineage, task), task.Parent
 		}
-		return lineage, err
+		return lineage, nil
 	}
 	if lineage, err = read(); err != nil {
 		return nil, nil, err
