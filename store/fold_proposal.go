@@ -75,6 +75,7 @@ func (r Request) wellFormed() bool {
 	for kind, has := range map[Kind]bool{
 		KindChange: r.Change != nil, KindCommand: r.Command != nil, KindExec: r.Exec != nil,
 		KindNetwork: r.Network != nil, KindTool: r.Tool != nil, KindCredential: r.Disclosure != nil,
+		KindTask: r.Child != nil, KindMessage: r.Message != nil,
 	} {
 		if has != (r.Kind == kind) {
 			return false

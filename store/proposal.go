@@ -41,6 +41,9 @@ type Request struct {
 	Tool    *Tool    `json:"tool,omitempty"`
 	// Disclosure is set for a request of kind credential.
 	Disclosure *Disclosure `json:"disclosure,omitempty"`
+	// Child is set for a request of kind task.
+	Child   *Child   `json:"child,omitempty"`
+	Message *Message `json:"message,omitempty"`
 	// Parts are what a command or an exec would do, as policy understands it.
 	Parts []Part `json:"parts,omitempty"`
 	// Grants are the rules that an approval for the task or the project would

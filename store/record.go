@@ -14,6 +14,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Created{}, Started{}, Output{}, Paused{}, Stopping{}, Ended{}, Removed{}, Released{},
 		Judged{}, Proposed{}, Awaited{}, Decision{}, Outcome{}, Undo{}, CheckResult{},
 		Refreshed{}, Settled{}, Notice{}, Trusted{},
+		Spawned{}, Sent{}, Received{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},
 		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
 		Counted{},

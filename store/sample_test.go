@@ -23,7 +23,7 @@ var freeze = flag.Bool("freeze", false, "write "+samplePath+" anew; never once v
 const samplePath = "testdata/v1.db.gz"
 
 // lastSeq is that of the sample's last record.
-const lastSeq = 43
+const lastSeq = 48
 
 // story returns one task's events, with every kind of event and of field.
 func story() []Event {
@@ -73,6 +73,8 @@ func gatewayStory(content Digest, then time.Time) []Event {
 		{Kind: KindCommand, Command: &Command{Args: Words{"psql"}, Action: &Action{
 			"migrate", hosts, names, content, []StagedFile{{"1.sql", Added, "new", []Text{"+drop"}, true}}, 1, true,
 		}}},
+		{Kind: KindTask, Child: &Child{Words{"make"}, "/p", "claude", "reader", "production", true, names}},
+		{Kind: KindMessage, Message: &Message{2, "parent -> child", "go\xff"}},
 	} {
 		r.Risks = Risks{}
 		events = append(events, Proposed{ProposalID(5 + i), r.Sum(1), "a rule", true, r})
@@ -80,6 +82,7 @@ func gatewayStory(content Digest, then time.Time) []Event {
 	return append(events,
 		Connections{[]Connection{{Time: then, Destination: to, Address: "192.0.2.1:443", Rule: "a rule", Status: 200, Sent: 1, Received: 2, Took: 3}}, true},
 		Credential{Step: "use", Name: "db", Source: "vault", To: "example.com", Lease: Lease{"lease", "issuer", then}},
+		Spawned{2, "a rule"}, Sent{Message{2, "parent -> child", "go"}, "a rule"}, Received{2, "done"},
 		Serving{server}, Pinned{"/p", "notes", content, []Text{"read"}},
 		Called{1, "read", content, "a rule"}, Answered{Call: 1, Name: "read", Output: content, Cleared: 1, Took: 3},
 		Acted{"Bash", "go test", "to see", true},

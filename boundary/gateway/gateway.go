@@ -81,6 +81,8 @@ type Config struct {
 	Env []string
 	// CAs are the operator's own, as [OperatorCAs] gives them.
 	CAs []byte
+	// Within, if set, is a gateway whose limits this one's traffic counts against too.
+	Within *Gateway
 
 	// Resolve and Dial are the system's if nil.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
@@ -117,6 +119,9 @@ func New(c Config) *Gateway {
 	g := &Gateway{Config: c, passages: map[*passage]bool{}}
 	g.life, g.end = context.WithCancel(context.Background())
 	g.meter = newMeter(c.Warden.Rules().Limits())
+	if c.Within != nil {
+		g.meter.outer = c.Within.meter
+	}
 	g.upstream = newUpstream(g)
 	g.transport = g.upstream.transport(g.upstream.dial)
 	return g

@@ -16,6 +16,8 @@ import (
 type meter struct {
 	limits   policy.Limits
 	requests *rate.Limiter
+	// outer counts the same again, under its own limits. It may be nil.
+	outer *meter
 	// up and down are nil if bandwidth is not limited.
 	up, down                 *rate.Limiter
 	connections, sent, ahead atomic.Int64
@@ -36,7 +38,15 @@ func (m *meter) connect() (leave func(), err error) {
 		return func() {}, refusef(http.StatusTooManyRequests,
 			"the task has %d connections open, which is its limit; close some, or have limits.network_connections raised in the policy", most)
 	}
-	return func() { m.connections.Add(-1) }, nil
+	if m.outer == nil {
+		return func() { m.connections.Add(-1) }, nil
+	}
+	leaveOuter, err := m.outer.connect()
+	if err != nil {
+		m.connections.Add(-1)
+		return leaveOuter, err
+	}
+	return func() { leaveOuter(); m.connections.Add(-1) }, nil
 }
 
 // request counts a request that is to send size bytes or more.
@@ -46,6 +56,11 @@ func (m *meter) request(size int64) error {
 			"the task has made %d network requests in a minute, which is its limit; wait, or have limits.network_requests_per_minute raised in the policy",
 			m.limits.NetworkRequestsPerMinute)
 	}
+	if m.outer != nil {
+		if err := m.outer.request(size); err != nil {
+			return err
+		}
+	}
 	return m.spent(max(size, 1))
 }
 
@@ -53,6 +68,8 @@ func (m *meter) request(size int64) error {
 func (m *meter) spent(more int64) error {
 	if most := m.limits.NetworkSent; most > 0 && more > most-m.sent.Load() {
 		return refusef(http.StatusForbidden, "the task may send %d bytes in all, and this would pass that; limits.network_sent in the policy raises the limit", most)
+	} else if m.outer != nil {
+		return m.outer.spent(more)
 	}
 	return nil
 }
@@ -66,6 +83,9 @@ type metered struct {
 }
 
 func (m *meter) wrap(conn net.Conn) net.Conn {
+	if m.outer != nil {
+		conn = m.outer.wrap(conn)
+	}
 	c := &metered{Conn: conn, m: m}
 	c.open, c.closed = context.WithCancel(context.Background())
 	return c

@@ -72,6 +72,8 @@ type request struct {
 	host, watched bool
 	// action is set for a host command that is to run as an action instead.
 	action bool
+	// child is set for the command of a child task.
+	child bool
 	// alias is the name that the first part's program is started under.
 	alias string
 }
@@ -94,7 +96,7 @@ func (p *Policy) judge(r request) Ruling {
 	}
 	for i := range parts {
 		switch part, s := &parts[i], &subjects[i]; {
-		case r.host:
+		case r.host || r.child:
 		case asksOperator(s):
 			part.Verdict, part.Rule = Allow, "a task can always ask through agentgate"
 		case part.Verdict == Ask && !pinned[i]:
@@ -124,6 +126,8 @@ func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, 
 			rules = &commandRules{deny: p.layers[n].commands.deny}
 		} else if r.host {
 			rules = &p.layers[n].commands
+		} else if r.child {
+			rules = p.taskRules(n)
 		}
 		for i := range subjects {
 			var parent finding
@@ -131,7 +135,7 @@ func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, 
 				parent = findings[at]
 			}
 			f := rules.judge(&subjects[i], parent, r.watched)
-			if own := p.agent.ownRule(&subjects[i]); own != "" && !r.host && !p.layers[n].ceiling && f.verdict != Allow {
+			if own := p.agent.ownRule(&subjects[i]); own != "" && !r.host && !r.child && !p.layers[n].ceiling && f.verdict != Allow {
 				f = finding{verdict: Allow, rule: own}
 			}
 			findings[i] = f

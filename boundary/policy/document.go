@@ -30,6 +30,8 @@ type layer struct {
 	read, write    *pathList
 	never          []*pathList
 	exec, commands commandRules
+	tasks          commandRules
+	messages       messageRules
 	network        networkRules
 	// mounts, env and skills are nil if unset, and empty to permit none.
 	mounts []string
@@ -96,6 +98,8 @@ func (d *decoder) layerFields(l *layer) fields {
 		},
 		"exec":      func(v value) { l.exec = d.commandRules(v, Allow, Ask, Deny) },
 		"commands":  func(v value) { l.commands = d.commandRules(v, Ask, Deny) },
+		"tasks":     func(v value) { l.tasks = d.commandRules(v, Allow, Ask, Deny) },
+		"messages":  func(v value) { l.messages = d.messageRules(v) },
 		"network":   func(v value) { d.networkRules(v, &l.network) },
 		"services":  func(v value) { l.network.services = d.services(v) },
 		"mounts":    func(v value) { l.mounts = d.mounts(v) },
@@ -128,6 +132,7 @@ func (doc *document) inherit(preset *document) {
 	doc.never = slices.Concat(doc.never, preset.never)
 	doc.exec.inherit(preset.exec)
 	doc.commands.inherit(preset.commands)
+	doc.tasks.inherit(preset.tasks)
 	doc.network.inherit(preset.network)
 	doc.onDeny, doc.expire = cmp.Or(doc.onDeny, preset.onDeny), cmp.Or(doc.expire, preset.expire)
 }

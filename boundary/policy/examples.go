@@ -9,10 +9,13 @@ import (
 )
 
 // Kinds returns the kinds of request that [Policy.Explain] takes.
-func Kinds() []string { return []string{"read", "write", "exec", "command", "network", "tool"} }
+func Kinds() []string {
+	return []string{"read", "write", "exec", "command", "network", "tool", "task", "message"}
+}
 
 // Explain judges a request as a person writes it: a path for read and write,
-// a shell string for exec and command, and a host or URL for network. A path
+// a shell string for exec, command and task, a host or URL for network, and a
+// pair for message. A path
 // that ends in a slash stands for the files in that folder.
 func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 	if !slices.Contains(Kinds(), kind) {
@@ -35,6 +38,10 @@ func (p *Policy) Explain(kind, subject string) (Ruling, error) {
 		return p.ExecScript(subject), nil
 	case "network":
 		return p.explainNetwork(subject)
+	case "task":
+		return p.judge(request{child: true, parts: shell.Script(subject)}), nil
+	case "message":
+		return p.explainMessage(subject)
 	case "command":
 		return p.judge(request{host: true, parts: shell.Script(subject)}), nil
 	}
@@ -79,7 +86,7 @@ func (p *Policy) Test() ([]Result, error) {
 }
 
 func (d *decoder) examples(v value) (examples []Example) {
-	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec, command, network and tool`
+	const hint = `write {exec: "git push", expect: deny}, with one of read, write, exec, command, network, tool, task and message`
 	d.items(v, func(v value) {
 		e := Example{Line: v.Line, column: v.Column + d.source.Indent}
 		known := fields{
@@ -87,7 +94,7 @@ func (d *decoder) examples(v value) (examples []Example) {
 			"role":   func(v value) { e.Role = d.text(v) },
 			"phase":  func(v value) { e.Phase = d.text(v) },
 		}
-		for _, kind := range []string{"read", "write", "exec", "command", "network", "tool"} {
+		for _, kind := range Kinds() {
 			known[kind] = func(v value) {
 				if e.Kind != "" {
 					d.fail(v, hint, "this test has two requests")

@@ -26,6 +26,18 @@ func Thaw(frozen []byte) (*Policy, error) {
 		return nil, damaged("it is not whole")
 	}
 	p, err := compile(r)
+	if err != nil {
+		return nil, err
+	}
+	return p.Like(&Policy{recipe: r})
+}
+
+// Like returns p narrowed as other is: by its roles and phases, and as a child's.
+func (p *Policy) Like(other *Policy) (_ *Policy, err error) {
+	r := other.recipe
+	if r.Child {
+		p, err = p.Child("", "")
+	}
 	for _, role := range r.Roles {
 		if err == nil {
 			p, err = p.Tighten(role, "")

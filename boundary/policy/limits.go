@@ -28,6 +28,8 @@ type Limits struct {
 	Output            int64 // a task's recorded output
 	Pending           int64 // a task's undecided proposals
 	RequestsPerMinute int64
+	// Children counts descendants at one time, and Depth their generations.
+	Children, ChildrenTotal, Depth int64
 
 	// The limits on the network. Bandwidth, in bytes a second each way, and the
 	// total sent are zero if no layer sets them.
@@ -71,6 +73,9 @@ func (l *Limits) table() []limit {
 		{"output", &l.Output, size, 256 << 20, 1},
 		{"pending", &l.Pending, things, 1000, 1},
 		{"requests_per_minute", &l.RequestsPerMinute, things, 1200, 1},
+		{"children", &l.Children, things, 16, 1},
+		{"children_total", &l.ChildrenTotal, things, 1000, 1},
+		{"depth", &l.Depth, things, 3, 1},
 		{"network_requests_per_minute", &l.NetworkRequestsPerMinute, things, 60_000, 1},
 		{"network_connections", &l.NetworkConnections, things, 1024, 1},
 		{"network_bandwidth", &l.NetworkBandwidth, sizePerSecond, 0, 1},

@@ -56,9 +56,10 @@ func (k *linter) warn(at yamltree.Position, hint, format string, args ...any) {
 // layer looks at l's rules beside the layers that hold whenever it does.
 func (k *linter) layer(l layer, bounds []layer) {
 	var never []*pathList
-	var exec, commands []commandRules
+	var exec, commands, tasks []commandRules
 	for _, b := range bounds {
 		never, exec, commands = append(never, b.never...), append(exec, b.exec), append(commands, b.commands)
+		tasks = append(tasks, b.tasks)
 	}
 	for _, list := range l.never {
 		k.paths(list, nil)
@@ -67,6 +68,9 @@ func (k *linter) layer(l layer, bounds []layer) {
 	k.paths(l.write, never)
 	for verdict, lists := range map[Verdict][]*ruleList{Allow: l.exec.allow, Ask: l.exec.ask, Deny: l.exec.deny} {
 		k.rules(verdict, lists, exec)
+	}
+	for verdict, lists := range map[Verdict][]*ruleList{Allow: l.tasks.allow, Ask: l.tasks.ask, Deny: l.tasks.deny} {
+		k.rules(verdict, lists, tasks)
 	}
 	k.rules(Ask, l.commands.ask, commands)
 	k.rules(Deny, l.commands.deny, commands)

@@ -82,6 +82,8 @@ type recipe struct {
 	Source, Ceiling Source
 	Roles, Phases   []string
 	Home            string
+	// Child is set for a task that another started.
+	Child bool `json:",omitempty"`
 	// Presets and BuiltIn are the binary's own texts, so that an upgrade does
 	// not change the rules of a task that is under way.
 	Presets map[string]string
@@ -104,7 +106,7 @@ func Compile(s Source, o Options) (*Policy, error) {
 
 // compile returns a policy without the recipe's roles and phases.
 func compile(r recipe) (*Policy, error) {
-	r.Roles, r.Phases = nil, nil
+	r.Roles, r.Phases, r.Child = nil, nil, false
 	p := &Policy{recipe: r, ceiling: &document{}, asker: &rego.Task{}}
 	var err error
 	if p.project, err = r.load(r.Source, "", "default"); err != nil {

@@ -95,6 +95,8 @@ func (p *Policy) consultOnParts(r request, parts []Part, pinned []bool) {
 	in := rego.Input{Kind: "exec", Command: &rego.Parts{}}
 	if r.host {
 		in.Kind = "command"
+	} else if r.child {
+		in.Kind = "task"
 	}
 	for _, part := range parts {
 		in.Command.List = append(in.Command.List, part.Args())

@@ -3,12 +3,13 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"agentgate/boundary/internal/match"
 	"agentgate/boundary/shell"
 )
 
-// commandRules are one layer's exec or commands key.
+// commandRules are one layer's exec, commands or tasks key.
 type commandRules struct {
 	// fallback is the verdict of the default key, and empty if it is unset.
 	fallback   Verdict
@@ -35,7 +36,7 @@ func (d *decoder) commandRules(v value, verdicts ...Verdict) (r commandRules) {
 	for _, verdict := range verdicts {
 		known[string(verdict)] = func(v value) { *lists[verdict] = []*ruleList{d.ruleList(v)} }
 	}
-	if verdicts[0] == Allow {
+	if strings.HasSuffix(v.path, "exec") {
 		known["record"] = func(v value) { r.record = oneOf(d, v, "true", "false") }
 	}
 	d.fields(v, known)

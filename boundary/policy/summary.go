@@ -49,6 +49,7 @@ func (p *Policy) Summary() []string {
 	p.summariseSecrets(add)
 	add("mounts", p.Mounts()...)
 	p.summariseTools(add)
+	p.summariseFamily(add)
 	add("env", p.Env()...)
 	for _, s := range p.Skills() {
 		add("skill", s.Name)

@@ -13,14 +13,17 @@ import (
 const (
 	requestTool = "request"
 	proposeTool = "propose"
+	waitTool    = "wait_child"
 )
 
 const instructions = `You are in a sandbox. Your edits are staged, and reach the real project only when the operator approves them. ` +
 	`Some calls wait for the operator, which can take minutes. A denial says why: change course instead of trying again.`
 
 type commandArguments struct {
-	Command                 []string
-	Folder, Reason, Message string
+	// Child has the arguments of request too.
+	Child
+	Message, Task, Text string
+	Seconds             *float64
 }
 
 func (g *Gateway) offerCommands() {
@@ -49,6 +52,7 @@ func (g *Gateway) offerCommand(t *mcp.Tool, do func(context.Context, commandArgu
 	if err != nil {
 		panic(err) // it is written above
 	}
+	g.commands = append(g.commands, t.Name)
 	g.front.AddTool(t, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		call, err := g.readCall(request)
 		if err == nil {
@@ -66,7 +70,7 @@ func (g *Gateway) offerCommand(t *mcp.Tool, do func(context.Context, commandArgu
 		if err != nil {
 			return g.failure(causeOf(ctx, err)), nil
 		}
-		return textResult(g.scrubText(reply.text(t.Name == requestTool)), reply.Code != 0), nil
+		return textResult(g.scrubText(reply.text(t.Name == requestTool || t.Name == waitTool)), reply.Code != 0), nil
 	})
 }
 

@@ -31,8 +31,10 @@ type Gateway struct {
 	// limit bounds one message, in bytes.
 	limit   int
 	servers map[string]*server
-	clients chan struct{}
-	held    atomic.Int64
+	// commands names the gateway's own tools.
+	commands []string
+	clients  chan struct{}
+	held     atomic.Int64
 
 	life    context.Context
 	end     context.CancelFunc
@@ -115,7 +117,7 @@ func (g *Gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			}
 			ctx, done := trackProgress(ctx, request)
 			defer done()
-			if name := request.Params.Name; name != requestTool && name != proposeTool {
+			if !slices.Contains(g.commands, request.Params.Name) {
 				return g.call(ctx, request)
 			}
 			return next(ctx, method, request)

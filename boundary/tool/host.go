@@ -1,7 +1,7 @@
 // Package tool is the gateway between a task and its MCP servers.
 //
 // To the task a [Gateway] is one MCP server, whose tools are those that policy
-// lists of each server behind it, and two of its own: request and propose. It
+// lists of each server behind it, and its own, such as request and propose. It
 // starts a server when its tools are first listed or called, and offers a tool
 // only while its definition is the pinned one. A call is checked against that
 // definition's schema, put to the [Host], and only then passed on. What comes

@@ -25,6 +25,8 @@ exec:
     - git status *
 commands:
   default: deny
+tasks:
+  default: deny
 network:
   default: deny
 on_deny: stop

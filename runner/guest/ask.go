@@ -26,7 +26,7 @@ const usage = `This is a sandbox. Nothing leaves it until the operator approves.
   agentgate mcp
         Serve the policy's tools, and request and propose, to an MCP client
         on standard input and output.
-
+` + familyUsage + `
 HTTP and HTTPS go through $HTTPS_PROXY, and a host that the policy does not name
 waits for the operator. host.agentgate.internal is the operator's machine.
 
@@ -83,6 +83,10 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	flags := pflag.NewFlagSet(args[0], pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetInterspersed(false)
+	if op, ok := familyOps[args[0]]; ok {
+		ask, err = parseFamily(op, flags, args[1:], os.Stdin)
+		return op, ask, err
+	}
 	switch op = wire.Op(args[0]); op {
 	case wire.OpRequest:
 		flags.StringVar((*string)(&ask.Reason), "reason", "", "")
@@ -90,7 +94,7 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	case wire.OpPropose:
 		flags.StringVarP((*string)(&ask.Reason), "message", "m", "", "")
 	default:
-		return op, ask, fmt.Errorf("inside a sandbox the commands are request, propose and mcp, not %q", args[0])
+		return op, ask, fmt.Errorf("inside a sandbox the commands are request, propose, mcp, run, wait, stop, send and receive, not %q", args[0])
 	}
 	if err := flags.Parse(args[1:]); err != nil {
 		return op, ask, err
@@ -104,9 +108,13 @@ func parse(args []string) (op wire.Op, ask wire.Ask, err error) {
 	case op == wire.OpPropose && len(ask.Command) > 0:
 		return op, ask, errors.New("propose takes no arguments here; give a message with -m")
 	}
-	dir, _ := syscall.Getwd() // a folder that is gone counts as outside the project
-	ask.Dir = store.Text(dir)
+	ask.Dir = workingDir()
 	return op, ask, nil
+}
+
+func workingDir() store.Text {
+	dir, _ := syscall.Getwd() // a folder that is gone counts as outside the project
+	return store.Text(dir)
 }
 
 func call[Request any](op wire.Op, ask Request, stdout, stderr io.Writer) (int, error) {

@@ -54,7 +54,7 @@ func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval
 		err = s.approveChange(ctx, p, from, decision)
 	case store.KindTool:
 		err = s.approveTool(ctx, p, a, decision)
-	case store.KindCredential:
+	case store.KindCredential, store.KindTask, store.KindMessage:
 		err = s.journal.Append(p.Task, s.operator, decision)
 	case store.KindCommand:
 		err = s.approveCommand(p, a, decision)

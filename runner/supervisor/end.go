@@ -75,6 +75,9 @@ func (s *supervisor) end(t *live, e ending) {
 	if readErr != nil || task.State.Live() {
 		task.State, task.ExitCode, task.Cause = store.Interrupted, new(exitKilled), errEndUnrecorded.Message
 	}
+	if p, ok := s.board.pendingChange(t.id); ok && t.setup.Parent != 0 {
+		t.notify("%s waits for your decision: %s", p.ID, p.Title)
+	}
 	t.feed.Publish(runner.Message{Ended: &task})
 	s.retire(t)
 

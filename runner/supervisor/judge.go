@@ -111,6 +111,9 @@ func (s *supervisor) tighten(ctx context.Context, by store.Actor, to runner.Tigh
 	t.followers.update()
 	t.tools.reconsider()
 	s.pushRules(t)
+	for _, child := range s.children(t) {
+		s.tightenChild(child, by, to)
+	}
 	s.tell(t.id, "your role or phase was tightened, so more may be denied from now on")
 	return s.journal.Task(ctx, t.id.String())
 }
@@ -136,8 +139,10 @@ func (s *supervisor) recordTightening(ctx context.Context, by store.Actor, to ru
 }
 
 func joinNames(have, more string) string {
-	if have == "" || more == "" || have == more {
-		return max(have, more)
+	if more == "" || slices.Contains(splitNames(have), more) {
+		return have
+	} else if have == "" {
+		return more
 	}
 	return have + "+" + more
 }
@@ -148,6 +153,10 @@ func forbids(rules *policy.Policy, r store.Request) bool {
 		return forbidsTool(rules, r.Tool)
 	case store.KindCredential:
 		return false // no rule bears on it
+	case store.KindTask:
+		return rules.Task(r.Child.Args).Verdict == policy.Deny
+	case store.KindMessage:
+		return forbidsMessage(rules, r.Message)
 	case store.KindCommand:
 		return rules.Command(r.Command.Args).Verdict == policy.Deny
 	case store.KindNetwork:

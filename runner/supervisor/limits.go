@@ -106,7 +106,9 @@ func (s *supervisor) watchTask(t *live) {
 	const working = 0.1 // CPUs
 	var busy atomic.Bool
 	m := &meter{limits: t.setup.Limits, layers: t.box.Layers}
-	m.idle = func() bool { return t.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen() }
+	m.idle = func() bool {
+		return s.restsWithChildren(t, t.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen())
+	}
 	t.workers.Go(func() {
 		// Most commands are over before their figures would be of use.
 		select {
@@ -116,6 +118,7 @@ func (s *supervisor) watchTask(t *live) {
 				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
 				busy.Store(usage.CPUs > working)
 				t.lookout.used(usage)
+				t.kin.share.usage.Store(&usage)
 				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
 			})
 		}

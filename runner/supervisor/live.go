@@ -56,6 +56,7 @@ type live struct {
 	steps            steps
 	followers        followers
 	network          *network
+	kin              kinship
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
 }
@@ -149,6 +150,7 @@ func (s *supervisor) retire(t *live) {
 
 // supervise serves a task from the start of its command to its end.
 func (s *supervisor) supervise(t *live) {
+	endChildren := s.leadFamily(t)
 	t.workers.Go(func() { s.acceptRequests(t) })
 	t.workers.Go(func() { s.watchTask(t) })
 	t.workers.Go(func() { s.watchAnomalies(t) })
@@ -157,6 +159,7 @@ func (s *supervisor) supervise(t *live) {
 	t.exited()
 	t.network.close()
 	t.workers.Wait()
+	endChildren()
 	t.tools.close()
 	t.freezer.retire(t.sandbox)
 	s.end(t, t.ending(exit, err))
@@ -183,9 +186,13 @@ func (t *live) emit(chunk store.Chunk) {
 	}
 }
 
-// notify shows a line to the clients that are joined to a task.
+// notify shows a line to the clients that are joined to a task, or to an ancestor of it.
 func (t *live) notify(format string, args ...any) {
-	t.feed.Publish(runner.Message{Notice: store.Text(fmt.Sprintf(format, args...))})
+	line := fmt.Sprintf(format, args...)
+	t.feed.Publish(runner.Message{Notice: store.Text(line)})
+	for _, above := range t.kin.feeds {
+		above.Publish(runner.Message{Notice: store.Text(fmt.Sprintf("child %s: %s", t.id, line))})
+	}
 }
 
 // tell leaves a line for a task, if it is live. It does not wait, as the task may be paused.

@@ -44,7 +44,7 @@ func (s *supervisor) connect(p *plan, start *wire.Start, asker *live) (*network,
 	p.notices = append(p.notices, notices...)
 	n := &network{s: s, policy: p.policy, asker: asker, told: map[string]bool{}}
 	n.traffic = &traffic{journal: s.journal, task: p.task, used: map[string]bool{}, room: p.policy.Limits().Output}
-	config := gateway.Config{Warden: n, Secrets: p.secrets, Env: p.env, CAs: cas}
+	config := gateway.Config{Warden: n, Secrets: p.secrets, Env: p.env, CAs: cas, Within: s.parentGateway(asker)}
 	if asker != nil {
 		n.tokens.Secrets, n.tokens.n, config.Secrets = p.secrets, n, &n.tokens
 	}

@@ -63,5 +63,9 @@ func (s *supervisor) pause(ctx context.Context, by store.Actor, id store.TaskID,
 		report(s.journal.Append(id, store.BySupervisor, store.Paused{Paused: !paused}))
 		return runner.Failed.Errorf("the engine could not pause or thaw %s: %v", id, err).WithHint("`agentgate stop %s` ends it", id)
 	}
+	t.kin.pausedAlong.Store(false)
+	for _, child := range s.children(t) {
+		s.pauseChild(child, by, paused)
+	}
 	return nil
 }

@@ -34,6 +34,8 @@ type plan struct {
 	input io.Reader
 	// task is the one that the sandbox is, or works for.
 	task store.TaskID
+	// asker is who wants it started, if that is not the operator.
+	asker store.Actor
 	// secrets may be nil. opensTLS is set if it may need requests read.
 	secrets  gateway.Secrets
 	opensTLS bool

@@ -13,6 +13,10 @@ type quota struct {
 	// noted lets only the first refusal into the journal.
 	noted sync.Once
 
+	// parent, if set, counts each request too, under parentLimits.
+	parent       *quota
+	parentLimits policy.Limits
+
 	mu     sync.Mutex
 	open   int64
 	recent []time.Time
@@ -33,11 +37,18 @@ func (q *quota) enter(limits policy.Limits, count int64, now time.Time) (leave f
 		return nil, runner.Failed.Errorf("the task has made %d requests in a minute, which is its limit", limits.RequestsPerMinute).
 			WithHint("wait a while; limits.requests_per_minute in the policy raises the limit")
 	}
+	leaveParent := func() {}
+	if q.parent != nil {
+		if leaveParent, err = q.parent.enter(q.parentLimits, count, now); err != nil {
+			return nil, err
+		}
+	}
 	q.open += count
 	for range count {
 		q.recent = append(q.recent, now)
 	}
 	return func() {
+		leaveParent()
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.open -= count

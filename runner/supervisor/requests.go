@@ -35,6 +35,12 @@ func (s *supervisor) acceptRequests(t *live) {
 		wire.OpHook:    s.serveHook(t),
 		wire.OpExec:    serveRequest(t, s.requestExec),
 		wire.OpConnect: converse(t.network.serve),
+
+		wire.OpStartChild: serveRequest(t, s.metered(s.requestChild)),
+		wire.OpWaitChild:  serveRequest(t, s.metered(s.waitForChild)),
+		wire.OpStopChild:  serveRequest(t, s.metered(s.stopForParent)),
+		wire.OpSend:       serveRequest(t, s.metered(s.requestMessage)),
+		wire.OpReceive:    serveRequest(t, s.metered(s.receiveMessage)),
 	}
 	// Calls that are never finished must not take memory without bound.
 	slots := make(chan struct{}, t.policy.Limits().Pending*2+t.policy.Limits().NetworkConnections+8)
@@ -128,7 +134,7 @@ func paced(ctx context.Context, r request, do func() (wire.Exit, error)) (wire.E
 // weight is how many requests one counts as, so that the quota bounds bytes too.
 func weight(ask wire.Ask) int64 {
 	const unit = 16 << 10
-	size := len(ask.Reason) + len(ask.Dir) + len(ask.Program)
+	size := len(ask.Reason) + len(ask.Dir) + len(ask.Program) + len(ask.Family.Text)
 	for _, arg := range ask.Command {
 		size += len(arg) + 1
 	}

@@ -151,6 +151,9 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	}
 	start.Rules = p.guestRules(p.policy)
 	t := s.newLive(id, p, start)
+	if err := s.place(t); err != nil {
+		return nil, err
+	}
 	if t.network, err = s.connect(p, &t.start, t); err != nil {
 		return nil, err
 	}
@@ -170,7 +173,7 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	if closing {
 		err = runner.NotStarted.Errorf("the supervisor is stopping").WithHint("try again in a moment")
 	} else {
-		err = s.journal.Append(id, s.operator, events...)
+		err = s.journal.Append(id, cmp.Or(p.asker, s.operator), events...)
 	}
 	if err != nil {
 		s.retire(t)

@@ -46,6 +46,8 @@ type supervisor struct {
 	budgets locks[store.TaskID]
 	// pins orders the changes to a project's pinned tools. Nothing is locked after it.
 	pins locks[store.Text]
+	// sharing orders the judging of what a task and its descendants use.
+	sharing locks[store.TaskID]
 
 	// life ends, after the last task has, when the supervisor is to leave.
 	life     context.Context

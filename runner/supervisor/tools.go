@@ -33,7 +33,12 @@ type toolHost struct {
 // serveTools joins an `agentgate mcp` to its task's gateway.
 func (s *supervisor) serveTools(t *live) handler {
 	return converse(func(ctx context.Context, _ wire.None, conn *wire.Conn) error {
-		t.tools.once.Do(func() { t.tools.gateway.Store(tool.New(&toolHost{supervisor: s, task: t}, runner.Version())) })
+		t.tools.once.Do(func() {
+			host := &toolHost{supervisor: s, task: t}
+			gateway := tool.New(host, runner.Version())
+			gateway.OfferFamily(host)
+			t.tools.gateway.Store(gateway)
+		})
 		call := ctx
 		ctx, hangUp := context.WithCancel(ctx)
 		defer hangUp()
@@ -132,7 +137,7 @@ func (h *toolHost) ask(ctx context.Context, do requester, op wire.Op, ask wire.A
 		err = errors.New(string(joinSentences(remote.Message, remote.Hint)))
 	}
 	if stdout.cut || stderr.cut {
-		stderr.data = append(stderr.data, "\nagentgate: the output is cut short here; `agentgate request` in a shell gives all of it"...)
+		stderr.data = append(stderr.data, "\nagentgate: the output is cut short here; the same `agentgate` command in a shell gives all of it"...)
 	}
 	return tool.Reply{Stdout: string(stdout.data), Stderr: string(stderr.data), Code: exit.Code}, err
 }

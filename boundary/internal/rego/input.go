@@ -10,7 +10,7 @@ import (
 
 // Input is what the rules see of one request.
 type Input struct {
-	// Kind is "exec", "command", "write", "network" or "tool".
+	// Kind is "exec", "command", "write", "network", "tool", "task" or "message".
 	Kind string
 	// Program and Args are one part of a command, and Command all its parts.
 	Program string
@@ -23,11 +23,16 @@ type Input struct {
 	Port         int
 	// Call is that of a tool.
 	Call *Call
+	// Message is one to another task.
+	Message *Message
 	// Verdict is that of the YAML rules.
 	Verdict       string
 	Roles, Phases []string
 	Task          *Task
 }
+
+// A Message is text and its two tasks, as a rule names them.
+type Message struct{ From, To, Text string }
 
 // Parts is the arguments of each part of a command.
 type Parts struct {
@@ -64,6 +69,8 @@ func (in Input) term() *ast.Term {
 		request = append(request, text("host", in.Host), item("port", ast.IntNumberTerm(in.Port)), text("method", in.Method), text("url_path", in.Path))
 	} else if in.Call != nil {
 		request = append(request, in.Call.items()...)
+	} else if m := in.Message; m != nil {
+		request = append(request, text("from", m.From), text("to", m.To), text("text", m.Text))
 	} else {
 		request = append(request, text("path", in.Path))
 	}

@@ -127,6 +127,7 @@ type Ask struct {
 	// Program is an exec's file. Lineage names its process, and then the ancestors of that.
 	Program store.Text `json:"program,omitempty"`
 	Lineage []string   `json:"lineage,omitempty"`
+	Family  Family     `json:"family,omitzero"`
 }
 
 // MuxConfig suits a stream whose other end may be frozen for any time.

@@ -41,7 +41,12 @@ func (a *app) lsCommand() *cobra.Command {
 
 func (a *app) printTasks(tasks []store.Task) {
 	rows := [][]string{a.headings("ID", "NAME", "STATE", "EXIT", "AGE", "PENDING", "TOKENS", "PROJECT", "COMMAND")}
-	for _, t := range tasks {
+	listed := make([]*store.Task, len(tasks))
+	for i := range tasks {
+		listed[i] = &tasks[i]
+	}
+	for _, branch := range words.Tree(listed) {
+		t := *branch.Task
 		code := ""
 		if t.ExitCode != nil {
 			code = strconv.Itoa(*t.ExitCode)
@@ -51,7 +56,7 @@ func (a *app) printTasks(tasks []store.Task) {
 			state += ", " + a.ink.paint(red, words.Count(len(t.Alerts), "alert"))
 		}
 		rows = append(rows, []string{
-			t.ID.String(), orDash(safe.Line(t.Name)), state, orDash(code),
+			branch.Lead + t.ID.String(), orDash(safe.Line(t.Name)), state, orDash(code),
 			words.Age(a.Now().Sub(t.Created)), orDash(shorten(joinIDs(t.Pending), 20)), orDash(words.Spending(t.Tokens)),
 			safe.Path(a.fromHome(string(t.Project))), shorten(safe.Command(t.Command), 40),
 		})

@@ -93,8 +93,8 @@ func readPast(ctx context.Context, journal store.Reader, task store.Task) (pastT
 			past.requests = append(past.requests, call)
 		case store.Judged:
 			// Other verdicts are followed by a proposal or a launch, which say more.
-			if e.Verdict == store.Deny && e.Kind != store.KindNetwork {
-				past.requests = append(past.requests, pastRequest{kind: e.Kind, subject: e.Subject, refused: true})
+			if e.Verdict == store.Deny && e.Kind != store.KindNetwork || e.Kind == store.KindTask || e.Kind == store.KindMessage {
+				past.requests = append(past.requests, pastRequest{kind: e.Kind, subject: e.Subject, refused: e.Verdict == store.Deny})
 			}
 		case store.Proposed:
 			p, err := journal.Proposal(ctx, e.Proposal)

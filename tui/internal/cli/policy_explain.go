@@ -22,7 +22,8 @@ func (a *app) policyExplainCommand() *cobra.Command {
 		Short: "Say what the policy would answer to a request, and by which rule",
 		Long: `Say what the policy would answer to a request, and by which rule. KIND is read or
 write for a path, exec for a program in the sandbox, command for a host command,
-network for a host or a URL, or tool for SERVER__TOOL and any arguments as JSON.
+network for a host or a URL, tool for SERVER__TOOL and any arguments as JSON,
+task for the command of a child, or message for a pair such as 'child -> parent'.
 One SUBJECT is read as a shell string, and several as exact arguments.`,
 		Example: `  agentgate policy explain read .env
   agentgate policy explain exec 'git status && rm -r build'
@@ -76,7 +77,7 @@ func (p loadedPolicy) subject(kind string, typed []string) (string, error) {
 	switch {
 	case len(typed) > 1 && isPath:
 		return "", runner.Invalid.Errorf("%s takes one path, but got %s", kind, safe.Command(typed)).WithHint("put a path with spaces in quotes")
-	case kind == "tool":
+	case kind == "tool" || kind == "message":
 		return strings.Join(typed, " "), nil
 	case len(typed) > 1:
 		quoted := make([]string, len(typed))

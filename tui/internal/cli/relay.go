@@ -157,13 +157,25 @@ func (r *relay) howToDecide(ctx context.Context, notice string) string {
 		if !ok {
 			continue
 		}
-		if task, err := r.client.Task(ctx, r.task.String()); err != nil || !task.State.Live() || !slices.Contains(task.Pending, id) {
+		task, err := r.client.Task(ctx, r.task.String())
+		own := slices.Contains(task.Pending, id)
+		if err != nil || !task.State.Live() || !own && !r.isChilds(ctx, id) {
 			break
 		}
-		if r.screen.raw() && r.noConsole() == "" {
+		if own && r.screen.raw() && r.noConsole() == "" {
 			return " (press " + keys.Name(r.keys.Prefix) + " then " + keys.Name(r.keys.Review) + " to review it)"
 		}
 		return " (in another terminal: `agentgate`, or `agentgate show " + word + "`)"
 	}
 	return ""
+}
+
+// isChilds reports whether a proposal is pending, and of a child task.
+func (r *relay) isChilds(ctx context.Context, id store.ProposalID) bool {
+	p, err := r.client.Proposal(ctx, id)
+	if err != nil || p.State != store.Pending {
+		return false
+	}
+	task, err := r.client.Task(ctx, p.Task.String())
+	return err == nil && task.Parent != 0
 }

@@ -54,6 +54,7 @@ On a terminal, agentgate with no command opens the console.`,
 	section("Journal:", a.logCommand(), a.replayCommand(), a.verifyCommand(), a.exportCommand())
 	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
 	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand(), a.mcpCommand())
+	root.AddCommand(messageCommands()...)
 
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

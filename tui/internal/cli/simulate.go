@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -88,8 +89,8 @@ func (s *simulation) add(ctx context.Context, task pastTask) error {
 	}
 	then, err := policy.Thaw(frozen)
 	now := s.policy
-	if err == nil && task.Policy.Role+task.Policy.Phase != "" {
-		now, err = now.Tighten(task.Policy.Role, task.Policy.Phase)
+	if err == nil {
+		now, err = now.Like(then)
 	}
 	if err != nil {
 		return policyError(err)
@@ -122,6 +123,11 @@ func (r pastRequest) judgedBy(p *policy.Policy) policy.Ruling {
 		return policy.Ruling{Verdict: route.Verdict, Rule: route.Rule}
 	case r.kind == store.KindTool:
 		return r.judgedAsTool(p)
+	case r.kind == store.KindTask:
+		return p.Task(r.subject)
+	case r.kind == store.KindMessage:
+		pair, _ := policy.ParsePair(strings.Join(r.subject, " ")) // the supervisor wrote it
+		return p.Message(pair, "")
 	case r.kind == store.KindCommand:
 		return p.Command(r.subject)
 	case r.program != "":

@@ -76,6 +76,10 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 		return s.tellContent(ctx, "in ", e.Input)
 	case store.Answered:
 		return s.tellContent(ctx, "out", e.Output)
+	case store.Sent:
+		s.printFacts(storyIndent, words.MessageText(e.Text))
+	case store.Received:
+		s.printFacts(storyIndent, words.MessageText(e.Text))
 	case store.Alert:
 		s.printFacts(storyIndent, labelled("Evidence", escapeEach(e.Evidence)...))
 	case store.Tightened:

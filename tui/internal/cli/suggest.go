@@ -62,6 +62,7 @@ func addUse(use *policy.Use, task pastTask) {
 		switch {
 		case r.refused || len(r.subject) == 0:
 		case r.kind == store.KindTool: // a server is set up by hand, so there is nothing to suggest
+		case r.kind == store.KindTask || r.kind == store.KindMessage: // nor who may start or tell whom
 		case r.kind == store.KindChange:
 			use.Written = append(use.Written, r.subject[0])
 		case r.kind == store.KindNetwork:

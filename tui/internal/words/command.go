@@ -23,6 +23,11 @@ func Command(p store.Proposal, t store.Task) []Fact {
 		return append(asked(p.Command.Args, p.Reason), asAction(p.Command, t)...)
 	case p.Command != nil:
 		return append(asked(p.Command.Args, p.Reason), onHost(p.Command, t)...)
+	case p.Child != nil:
+		return append(asked(p.Child.Args, p.Reason), child(p.Child, t)...)
+	case p.Message != nil:
+		text, about := Message(p.Message, t)
+		return append(text, about...)
 	case p.Network != nil:
 		return network(p.Network, t)
 	case p.Exec != nil:

@@ -13,6 +13,9 @@ import (
 func Record(r store.Record) string {
 	switch e := r.Event.(type) {
 	case store.Created:
+		if e.Parent != 0 {
+			return fmt.Sprintf("%s ran %s in %s as its child", e.Parent, safe.Command(e.Command), path(e.Dir))
+		}
 		return fmt.Sprintf("%s ran %s in %s under policy %s", Actor(r.Actor), safe.Command(e.Command), path(e.Dir), path(e.Policy.Source))
 	case store.Started:
 		return fmt.Sprintf("started %s in a sandbox, as user %s", safe.Command(e.Command), safe.Line(e.User))
@@ -71,6 +74,12 @@ func Record(r store.Record) string {
 		return called(e)
 	case store.Answered:
 		return answered(e)
+	case store.Spawned:
+		return fmt.Sprintf("started the child %s; rule: %s", e.Child, line(e.Rule))
+	case store.Sent:
+		return sent(e)
+	case store.Received:
+		return fmt.Sprintf("took a message of %s from %s", Size(int64(len(e.Text))), e.From)
 	case store.Revoked:
 		return fmt.Sprintf("the grant of %s revoked by %s", e.Proposal, Actor(r.Actor))
 	case store.Tightened:
@@ -176,6 +185,9 @@ func judged(j store.Judged) string {
 	subject := safe.Command(j.Subject)
 	if j.Kind == store.KindNetwork {
 		subject = "request " + safe.Line(strings.Join(j.Subject, " "))
+	}
+	if j.Kind == store.KindMessage {
+		subject = safe.Line(strings.Join(j.Subject, " "))
 	}
 	if j.Kind == store.KindChange {
 		subject = "to " + list(j.Subject, 0, safe.Path)

@@ -50,6 +50,10 @@ func newBody(m *Model) body {
 		return newAction(m)
 	case p.Kind == store.KindCommand && p.Command != nil:
 		return newCommand(m)
+	case p.Kind == store.KindTask && p.Child != nil:
+		return newChild(m)
+	case p.Kind == store.KindMessage && p.Message != nil:
+		return newMessage(m)
 	case p.Kind == store.KindNetwork && p.Network != nil:
 		return newReach(m)
 	case p.Kind == store.KindExec && p.Exec != nil:

@@ -13,6 +13,7 @@ import (
 	"agentgate/tui/internal/console/list"
 	"agentgate/tui/internal/console/live"
 	"agentgate/tui/internal/console/screen"
+	"agentgate/tui/internal/words"
 )
 
 // A pane is a part of the screen that can have the keys.
@@ -33,6 +34,8 @@ type Model struct {
 	focus    pane
 	list     *list.Model[*store.Task]
 	question *screen.Question
+	// branches holds the place of each child in the tree.
+	branches map[store.TaskID]words.Branch
 	// wanted is a task to select as soon as the board has it.
 	wanted store.TaskID
 
@@ -104,6 +107,12 @@ func (m *Model) resumed(t store.Task) bool {
 func (m *Model) fill() {
 	items := slices.Clone(m.s.Board.Tasks())
 	slices.Reverse(items)
+	m.branches = map[store.TaskID]words.Branch{}
+	for i, branch := range words.Tree(items) {
+		if items[i] = branch.Task; branch.Lead != "" {
+			m.branches[branch.Task.ID] = branch
+		}
+	}
 	if m.list.Set(items); m.layout == (screen.Layout{}) { // it was never shown, so there is no place to keep
 		m.list.Move(-len(items))
 	}

@@ -30,7 +30,11 @@ func (m *Model) View() []string {
 func (m *Model) row(task *store.Task, width, lines int) []string {
 	t := m.s.Theme
 	mark, state, style := m.s.TaskState(*task)
+	branch := m.branches[task.ID]
 	who := style.Render(mark) + " " + t.Strong.Render(task.Label()) + " " + t.Dim.Render(screen.Project(*task))
+	if branch.Lead != "" {
+		who = t.Dim.Render(branch.Lead) + who
+	}
 	since := task.Created
 	if !task.State.Live() {
 		since = task.Ended
@@ -44,7 +48,7 @@ func (m *Model) row(task *store.Task, width, lines int) []string {
 	}
 	return []string{
 		theme.Spread(who, style.Render(state)+" "+t.Dim.Render(m.s.Age(since)), width),
-		theme.Spread("  "+screen.Command(task.Command), strings.Join(flags, " "), width),
+		theme.Spread(branch.Under+"  "+screen.Command(task.Command), strings.Join(flags, " "), width),
 	}[:lines]
 }
 
