@@ -32,7 +32,8 @@ type Agent struct {
 	// Files are made in the sandbox. One below ~/ is the task's to change, and any other is read-only.
 	Files map[string]Template
 	// Runs are exec rules for what the agent starts of its own accord.
-	Runs []string
+	Runs  []string
+	Bring Bring
 }
 
 // AgentArgs are the words that follow an agent's program.
@@ -103,6 +104,7 @@ func decodeAgent(name string, s Source) (*Agent, error) {
 		"pass":    func(v value) { d.items(v, func(v value) { a.Pass = append(a.Pass, d.variable(v)) }) },
 		"env":     func(v value) { a.Env = d.templatesBy(v, d.variable) },
 		"files":   func(v value) { a.Files = d.templatesBy(v, d.sandboxPath) },
+		"bring":   func(v value) { a.Bring = d.bring(v) },
 		"runs": func(v value) {
 			for _, rule := range d.ruleList(v).Rules {
 				a.Runs = append(a.Runs, rule.Text)

@@ -17,7 +17,7 @@ func (d *decoder) secretSource(v value) (source credential.Source) {
 	for key, read := range map[string]func(value) credential.Source{
 		"env":     func(v value) credential.Source { return credential.Env(d.variable(v)) },
 		"file":    func(v value) credential.Source { return credential.File(d.filled(v)) },
-		"command": d.secretCommand, "keyring": d.keyring, "vault": d.vault, "aws_secret": d.awsSecret, "aws_sts": d.awsSTS,
+		"command": d.secretCommand, "setting": d.setting, "keyring": d.keyring, "vault": d.vault, "aws_secret": d.awsSecret, "aws_sts": d.awsSTS,
 	} {
 		known[key] = func(item value) {
 			if source != nil {

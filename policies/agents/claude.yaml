@@ -58,3 +58,20 @@ files:
       },
       "mcpServers": {"agentgate": {"type": "stdio", "command": "{{agentgate}}", "args": ["mcp"]}}
     }
+
+bring:
+  folder: ~/.claude
+  moved: $CLAUDE_CONFIG_DIR
+  files: ["*.md", rules, skills, commands, agents, output-styles, keybindings.json]
+  leave: [plugins, hooks]
+  settings: [settings.json]
+  omit: [
+    "*Helper", "*AuthRefresh", awsCredentialExport, "force*", env.ANTHROPIC_*URL, env.ANTHROPIC_*HEADERS, env.CLAUDE_CODE_USE_*,
+    env.CLAUDE_CONFIG_DIR, env.CLAUDE_CODE_SIMPLE, env.CLAUDE_CODE_ENABLE_TELEMETRY, env.OTEL_*,
+    hooks, disableAllHooks, statusLine, subagentStatusLine, fileSuggestion, sandbox, enabledPlugins, extraKnownMarketplaces,
+    permissions.ask, permissions.defaultMode, permissions.disableBypassPermissionsMode, permissions.additionalDirectories,
+    "*edMcpServers",
+  ]
+  servers:
+    files: [.claude.json, ~/.claude.json]
+    keys: [mcpServers, "projects.{{project}}.mcpServers"]

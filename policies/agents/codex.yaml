@@ -53,3 +53,18 @@ files:
 
     [[hooks.Stop]]
     hooks = [{type = "command", command = "{{agentgate}} hook turn", timeout = 86400}]
+
+bring:
+  folder: ~/.codex
+  moved: $CODEX_HOME
+  # Codex writes skills of its own beside the user's.
+  files: ["*.md", prompts, "skills/*", ~/.agents/skills]
+  leave: [hooks.json, rules, plugins]
+  settings: [config.toml, "*.config.toml"]
+  omit: [
+    "model_provider*", "*_base_url", "*_credentials_store", "forced_*", "approval*", "sandbox_*", "*permissions", projects,
+    "profiles.*.model_provider", "profiles.*.*_base_url", "profiles.*.approval*", "profiles.*.sandbox_*",
+    shell_environment_policy, notify, hooks, "features.*hooks", plugins, marketplaces, otel, analytics,
+    developer_instructions, "*_file", "*_dir", "*_home", model_catalog_json,
+  ]
+  servers: {files: [config.toml], keys: [mcp_servers]}

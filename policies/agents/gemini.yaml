@@ -35,3 +35,15 @@ files:
         "AfterAgent": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400000}]}]
       }
     }
+
+bring:
+  folder: ~/.gemini
+  moved: $GEMINI_CLI_HOME/.gemini
+  files: ["*.md", commands, skills, agents, ~/.agents/skills]
+  leave: [extensions, policies, .env]
+  settings: [settings.json]
+  omit: [
+    security, selectedAuthType, admin, telemetry, "hooks*", mcp, ide, general.defaultApprovalMode, context.includeDirectories,
+    "tools.sandbox*", "tools.*Command", tools.core,
+  ]
+  servers: {files: [settings.json], keys: [mcpServers]}

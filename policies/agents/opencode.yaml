@@ -37,3 +37,12 @@ files:
       "instructions": ["/etc/opencode/rules.md"],
       "mcp": {"agentgate": {"type": "local", "command": ["{{agentgate}}", "mcp"], "timeout": 86400000}}
     }
+
+bring:
+  folder: ~/.config/opencode
+  moved: $XDG_CONFIG_HOME/opencode
+  files: ["*.md", command, commands, agent, agents, skill, skills, themes, ~/.agents/skills, ~/.claude/CLAUDE.md, ~/.claude/skills]
+  leave: [plugin, plugins, tool, tools]
+  settings: [opencode.json, opencode.jsonc, config.json, tui.json]
+  omit: ["*provider*", permission, "agent.*.permission", plugin, share, autoshare, autoupdate, server, enterprise, experimental.openTelemetry]
+  servers: {files: [opencode.jsonc, opencode.json, config.json], keys: [mcp]}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/belongings"
 	"agentgate/boundary/credential"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
@@ -26,6 +27,9 @@ type agentPlan struct {
 	command, variables []string
 	// home holds the files that the guest writes first, by path.
 	home map[string]string
+	// belongings are the operator's own set-up, until it is copied, and left what stays behind of it.
+	belongings []belongings.Item
+	left       []belongings.Left
 }
 
 func (s *supervisor) settingsDir(env []string) string {
@@ -72,6 +76,9 @@ func (s *supervisor) planAgent(p *plan) error {
 		return err
 	}
 	if a.Route, err = agent.Choose(profile, p.env, p.policy); err != nil {
+		return err
+	}
+	if err := s.gather(p, a); err != nil {
 		return err
 	}
 	needs := policy.Needs{Agent: a.Name, Model: a.Route.Base, Key: a.Route.Credential, Runs: a.runs}

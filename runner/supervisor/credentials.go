@@ -113,6 +113,9 @@ func (s *supervisor) recordCredential(id store.TaskID, proposal store.ProposalID
 func (p *plan) checkOutOfSight(specs []credential.Spec) error {
 	for _, spec := range specs {
 		file, ok := spec.From.(credential.File)
+		if setting, inFile := spec.From.(credential.Setting); inFile {
+			file, ok = setting.File, true
+		}
 		if !ok {
 			continue
 		}

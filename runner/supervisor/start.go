@@ -138,6 +138,9 @@ func (s *supervisor) reopenStage(ctx context.Context, p *plan, id store.TaskID, 
 func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*live, error) {
 	p.task, p.policy = id, p.policy.WithRegistries(p.box.View.Registries...)
 	skills, err := p.showSkills()
+	if err == nil {
+		err = s.showBelongings(p)
+	}
 	if err != nil {
 		return nil, err
 	}

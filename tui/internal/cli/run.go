@@ -92,6 +92,9 @@ func (a *app) start(ctx context.Context, spec runner.Spec, flags startFlags) err
 	if flags.terminal || !flags.detach && a.interactive() {
 		spec.Terminal = a.screenSize()
 	}
+	if err := a.offerServers(spec); err != nil {
+		return err
+	}
 	r, err := a.launch(ctx, spec)
 	if err != nil && runner.AsError(err).Code == runner.Untrusted {
 		if err = a.askTrust(ctx, string(spec.Dir), err); err == nil {
