@@ -96,6 +96,10 @@ func (j *Journal) commit() {
 func (j *Journal) committed(b *batch, contents map[Digest][]byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.changed != nil {
+		close(j.changed)
+		j.changed = nil
+	}
 	for d, stored := range contents {
 		delete(j.buffer, d)
 		j.buffered -= bufferCost(stored)

@@ -38,6 +38,7 @@ type Journal struct {
 	buffer       map[Digest][]byte // content that awaits a commit, as it is stored
 	buffered     int
 	observers    []func(Delta)
+	changed      chan struct{}
 	lastTask     TaskID
 	lastProposal ProposalID
 }
@@ -160,4 +161,23 @@ func asDamage(err error) error {
 		return &DamageError{Cause: string(cause)}
 	}
 	return err
+}
+
+// Changed returns a channel that is closed at the next commit.
+func (j *Journal) Changed() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changed == nil {
+		j.changed = make(chan struct{})
+	}
+	return j.changed
+}
+
+// Last returns the number of the last record, or 0.
+func (j *Journal) Last(ctx context.Context) (seq uint64, err error) {
+	err = j.read(ctx, func(v *view) error {
+		seq = v.lastSeq()
+		return nil
+	})
+	return seq, err
 }
