@@ -22,6 +22,8 @@ func play(args []string) int {
 		return guest.Ask(args, os.Stdout, os.Stderr)
 	case len(args) == 2 && args[0] == runner.SupervisorRole:
 		return supervisor.Main(runner.Home(args[1]))
+	case len(args) > 0 && args[0] == supervisor.HelperRole:
+		return supervisor.Helper(args[1:])
 	default:
 		return tui.Main(args)
 	}

@@ -22,8 +22,9 @@ import (
 
 // A command is the one program that a guest starts.
 type command struct {
-	gate *gate
-	pid  atomic.Int64
+	gate  *gate
+	mover mover
+	pid   atomic.Int64
 }
 
 // run starts the command, carries its streams, and sends its exit code once no
@@ -104,8 +105,12 @@ func (c *command) start(conn *wire.Conn, start wire.Start, program string, strea
 		program, args = start.Self[0], slices.Concat(start.Self, []string{trampolineRole, program}, args)
 	}
 	spawn := func() { err = c.spawn(program, args, start.Env, streams) }
+	beforeMove := c.mover.helper()
 	if start.Rules == nil {
-		if spawn(); err != nil {
+		if beforeMove == nil || execgate.Watch(spawn, func(call *execgate.Call) { call.Allow() }, beforeMove) != nil {
+			spawn()
+		}
+		if err != nil {
 			return err
 		}
 		return conn.Send(wire.Running{})
@@ -118,7 +123,7 @@ func (c *command) start(conn *wire.Conn, start wire.Start, program string, strea
 	defer c.gate.mu.Unlock()
 	c.gate.output, c.gate.log.to = conn, conn
 	var running wire.Running
-	if unwatched := execgate.Watch(spawn, c.gate.handle); unwatched != nil && gated {
+	if unwatched := execgate.Watch(spawn, c.gate.handle, beforeMove); unwatched != nil && gated {
 		return fmt.Errorf("the policy has exec rules, and this sandbox cannot enforce them: %w", unwatched)
 	} else if unwatched != nil {
 		running.Unwatched = store.Text(unwatched.Error())

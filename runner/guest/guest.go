@@ -64,6 +64,7 @@ func serve(project string) error {
 	}
 	g := &guest{stage: stage.Local(project, wire.LowerDir, wire.UpperDir), session: session}
 	g.command.gate = &gate{dial: g.dial, held: map[int]*hold{}}
+	g.command.mover.project = project
 	if err := g.listen(); err != nil {
 		return err
 	}
@@ -101,6 +102,8 @@ func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 	case wire.OpTell:
 		return obey(conn, tell)
 	default:
+		g.command.mover.RLock()
+		defer g.command.mover.RUnlock()
 		return stage.Serve(ctx, g.stage, op, conn)
 	}
 }
@@ -129,6 +132,9 @@ func harden() error {
 	syscall.Umask(0o022)
 	runtime.GOMAXPROCS(2)
 	reserveThreads()
+	if err := limitThreads(); err != nil {
+		return err
+	}
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
 

@@ -2,9 +2,10 @@
 package backend
 
 import (
-	"cmp"
 	"context"
+	"strings"
 
+	"agentgate/runner/internal/bwrap"
 	"agentgate/runner/internal/docker"
 	"agentgate/runner/internal/sandbox"
 )
@@ -12,18 +13,19 @@ import (
 // A Pool is one supervisor's engines.
 type Pool struct {
 	docker *docker.Pool
+	bwrap  *bwrap.Pool
 }
 
 // NewPool returns a pool that keeps its files in the folder home.
 func NewPool(home string) *Pool {
-	return &Pool{docker: docker.NewPool(home, sandbox.Installer(home))}
+	program := sandbox.Installer(home)
+	return &Pool{docker: docker.NewPool(home, program), bwrap: bwrap.NewPool(home, program)}
 }
 
 // Choose returns the engine for a new sandbox, as the caller's environment
 // finds it, and what will be in force there.
 func (p *Pool) Choose(ctx context.Context, env []string, needs sandbox.Needs) (sandbox.Engine, sandbox.Confinement, error) {
-	needs.Backend = cmp.Or(needs.Backend, sandbox.Docker)
-	engine, err := p.docker.Find(ctx, env)
+	engine, notices, err := p.find(ctx, env, &needs)
 	if err != nil {
 		return nil, sandbox.Confinement{}, err
 	}
@@ -32,11 +34,15 @@ func (p *Pool) Choose(ctx context.Context, env []string, needs sandbox.Needs) (s
 		return nil, sandbox.Confinement{}, err
 	}
 	confinement, err := statement.Confine(needs)
+	confinement.Notices = append(notices, confinement.Notices...)
 	return engine, confinement, err
 }
 
 // Connect returns the engine that has an endpoint.
 func (p *Pool) Connect(ctx context.Context, endpoint string) (sandbox.Engine, error) {
+	if strings.HasPrefix(endpoint, bwrap.Scheme) {
+		return p.bwrap.Connect(ctx, endpoint)
+	}
 	engine, err := p.docker.Connect(ctx, endpoint)
 	if err != nil {
 		return nil, err
@@ -46,6 +52,7 @@ func (p *Pool) Connect(ctx context.Context, endpoint string) (sandbox.Engine, er
 
 // Reap removes what a crash left behind. It returns an engine that can scrub layers, or nil.
 func (p *Pool) Reap(ctx context.Context) sandbox.Engine {
+	p.bwrap.Reap()
 	if up := p.docker.Reap(ctx); up != nil {
 		return up
 	}

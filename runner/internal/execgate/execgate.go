@@ -20,7 +20,10 @@ import (
 // Watch calls spawn, which is to start one process, and then handle with each
 // exec of that process and its descendants after the first. Calls of handle take
 // turns. If Watch fails, it has not called spawn.
-func Watch(spawn func(), handle func(*Call)) error {
+//
+// A thread can have only one listener, so this one serves renames too: unless
+// beforeMove is nil, it is called with each folder that is about to be renamed.
+func Watch(spawn func(), handle func(*Call), beforeMove func(folder string)) error {
 	// The spawning thread keeps its processor until the first exec is answered,
 	// so a collection, which waits for every processor, would wait for ever.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
@@ -28,12 +31,12 @@ func Watch(spawn func(), handle func(*Call)) error {
 	go func() {
 		// The filter is this thread's alone, and it never runs anything else.
 		runtime.LockOSThread()
-		fd, err := install()
+		fd, err := install(beforeMove != nil)
 		if err != nil {
 			result <- fmt.Errorf("seccomp user notification: %w", err)
 			return
 		}
-		go listener(fd).serve(handle)
+		go listener(fd).serve(handle, beforeMove)
 		spawn()
 		result <- nil
 		select {} // the thread is the process's parent, whose death it may be watching for
@@ -61,7 +64,7 @@ type response struct {
 	flags uint32
 }
 
-func (l listener) serve(handle func(*Call)) {
+func (l listener) serve(handle func(*Call), beforeMove func(string)) {
 	// Since Linux 6.6 the two sides can hand one CPU back and forth.
 	_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(l), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	m := &memory{pages: map[uint64][]byte{}}
@@ -74,6 +77,7 @@ func (l listener) serve(handle func(*Call)) {
 		case err != nil:
 			unix.Close(int(l)) // every later exec fails
 			return
+		case passRename(call, n, m, beforeMove):
 		case first:
 			first = !call.Allow()
 		default:

@@ -39,7 +39,7 @@ func TestSeesAndAnswersEachExec(t *testing.T) {
 		} else {
 			call.Allow()
 		}
-	})
+	}, nil)
 	if err := errors.Join(err, startErr, shell.Wait()); err != nil {
 		t.Fatal(err)
 	}

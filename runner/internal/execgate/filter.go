@@ -41,7 +41,7 @@ func entryOf(n notification) entry {
 }
 
 // install filters the calling thread, and returns the listener's descriptor.
-func install() (uintptr, error) {
+func install(renames bool) (uintptr, error) {
 	const (
 		numberOffset, archOffset = 0, 4
 
@@ -50,7 +50,11 @@ func install() (uintptr, error) {
 		give    = unix.BPF_RET | unix.BPF_K
 	)
 	var code []unix.SockFilter
-	for _, e := range entries() {
+	watched := entries()
+	if renames {
+		watched = append(watched, renameCalls()...)
+	}
+	for _, e := range watched {
 		code = append(code,
 			unix.SockFilter{Code: load, K: archOffset}, unix.SockFilter{Code: compare, K: e.arch, Jf: 3},
 			unix.SockFilter{Code: load, K: numberOffset}, unix.SockFilter{Code: compare, K: e.number, Jf: 1},

@@ -26,7 +26,11 @@ type Sandbox struct {
 
 // Open takes over a container, in which the words self start this program.
 func Open(container Container, self, warnings []string) (*Sandbox, error) {
-	b := &Sandbox{Warnings: warnings, container: &metered{Container: container}, self: self, removal: sync.OnceValue(container.Remove)}
+	b := &Sandbox{Warnings: warnings, container: &metered{Container: container}, self: self}
+	b.removal = sync.OnceValue(func() error {
+		b.HangUp()
+		return container.Remove()
+	})
 	var err error
 	if b.session, err = yamux.Client(wire.WholeFrames(b.container), wire.MuxConfig()); err != nil {
 		return nil, errors.Join(err, container.Remove())
@@ -64,10 +68,7 @@ func (b *Sandbox) Autopsy(ctx context.Context) (outOfMemory bool, lastWords stri
 }
 
 // Remove ends the sandbox and deletes it. Its stage stays.
-func (b *Sandbox) Remove() error {
-	b.HangUp()
-	return b.removal()
-}
+func (b *Sandbox) Remove() error { return b.removal() }
 
 // metered counts the bytes of a container's stream.
 type metered struct {
