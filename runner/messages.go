@@ -78,6 +78,9 @@ type Usage struct {
 	Traffic int64 `json:"traffic"`
 	// Time is how much of the time limit is spent.
 	Time time.Duration `json:"time_ns"`
+	// Calls counts the tool calls that an agent has told of, and Recent are the last few, oldest first.
+	Calls  int           `json:"calls,omitempty"`
+	Recent []store.Acted `json:"recent,omitempty"`
 }
 
 // An Approval says yes to a proposal.

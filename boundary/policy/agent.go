@@ -31,9 +31,10 @@ type Agent struct {
 	Env  map[string]Template
 	// Files are made in the sandbox. One below ~/ is the task's to change, and any other is read-only.
 	Files map[string]Template
-	// Runs are exec rules for what the agent starts of its own accord.
-	Runs  []string
 	Bring Bring
+	// Helpers are exec rules for what the agent's process starts of its own accord,
+	// and Runs for what its scripts start in their turn.
+	Helpers, Runs []string
 }
 
 // AgentArgs are the words that follow an agent's program.
@@ -105,16 +106,20 @@ func decodeAgent(name string, s Source) (*Agent, error) {
 		"env":     func(v value) { a.Env = d.templatesBy(v, d.variable) },
 		"files":   func(v value) { a.Files = d.templatesBy(v, d.sandboxPath) },
 		"bring":   func(v value) { a.Bring = d.bring(v) },
-		"runs": func(v value) {
-			for _, rule := range d.ruleList(v).Rules {
-				a.Runs = append(a.Runs, rule.Text)
-			}
-		},
+		"helpers": func(v value) { a.Helpers = d.ruleTexts(v) },
+		"runs":    func(v value) { a.Runs = d.ruleTexts(v) },
 	})
 	if d.err != nil {
 		return nil, d.err
 	}
 	return a, nil
+}
+
+func (d *decoder) ruleTexts(v value) (texts []string) {
+	for _, rule := range d.ruleList(v).Rules {
+		texts = append(texts, rule.Text)
+	}
+	return texts
 }
 
 func (d *decoder) program(v value) string {

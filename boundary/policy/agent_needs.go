@@ -46,6 +46,9 @@ func ParseBase(text string) (Base, error) {
 // Holds reports whether a destination is the API's host and port.
 func (b Base) Holds(to Destination) bool { return b.to.Host == to.Host && b.to.Port == to.Port }
 
+// Host returns the API's.
+func (b Base) Host() string { return b.to.Host }
+
 // Credential returns the one that adds a key to each request below the base.
 func (b Base) Credential(name string, from credential.Source, m Model) (credential.Spec, error) {
 	to, err := credential.ParseDestination(strings.TrimPrefix(b.URL, "https://") + "/**")
@@ -60,15 +63,17 @@ type Needs struct {
 	// Model is zero if the agent has none, and Key if that needs none.
 	Model Base
 	Key   credential.Spec
-	// Runs are exec rules.
-	Runs []string
+	// Program holds exec rules for the agent itself, and the others are those of its profile.
+	Program, Helpers, Runs []string
 }
 
 // needs are compiled [Needs].
 type needs struct {
 	Needs
-	model destinationList
-	runs  match.Set
+	model                  destinationList
+	program, helpers, runs match.Set
+	// calls is set if the agent's own process makes the exec that is judged.
+	calls bool
 }
 
 // WithAgent returns p for an agent's own sandbox. It fails if the ceiling denies
@@ -76,12 +81,14 @@ type needs struct {
 func (p *Policy) WithAgent(n Needs) (_ *Policy, err error) {
 	q := *p
 	q.agent = needs{Needs: n}
-	for _, text := range n.Runs {
-		rule, err := match.Parse(text)
-		if err != nil {
-			return nil, &Error{Message: fmt.Sprintf("%q is not a valid rule: %v", text, err), Hint: "mend runs in the agent's profile"}
+	for set, texts := range map[*match.Set][]string{&q.agent.program: n.Program, &q.agent.helpers: n.Helpers, &q.agent.runs: n.Runs} {
+		for _, text := range texts {
+			rule, err := match.Parse(text)
+			if err != nil {
+				return nil, &Error{Message: fmt.Sprintf("%q is not a valid rule: %v", text, err), Hint: "mend the agent's profile"}
+			}
+			set.Add(rule)
 		}
-		q.agent.runs.Add(rule)
 	}
 	if n.Model.URL == "" {
 		return &q, nil
@@ -142,14 +149,6 @@ func (p *Policy) AddressOf(to Destination, ip netip.Addr) Ruling {
 	q := *p
 	q.layers = append([]layer{{network: networkRules{allow: named}}}, slices.DeleteFunc(slices.Clone(p.layers), func(l layer) bool { return !l.ceiling })...)
 	return q.Address(ip, to.Port)
-}
-
-// ownRule returns the rule by which the agent runs a program of its own accord, if it does.
-func (n *needs) ownRule(s *match.Subject) string {
-	if at := n.runs.Permit(s); at >= 0 {
-		return fmt.Sprintf("runs: %s (agent %s)", n.runs.Rules[at].Text, n.Agent)
-	}
-	return ""
 }
 
 func (p *Policy) summariseAgent(add func(string, ...string)) {

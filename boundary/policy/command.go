@@ -45,6 +45,7 @@ func (p *Policy) Launch(program string, args []string) Ruling {
 		}
 	}
 	r.parts = shell.Args(append([]string{program}, args...))
+	r.parts, r.own = p.splitOwn(r)
 	return p.judge(r)
 }
 
@@ -76,6 +77,8 @@ type request struct {
 	child bool
 	// alias is the name that the first part's program is started under.
 	alias string
+	// own is set if that program is one that an agent starts for its own sake.
+	own ownExec
 }
 
 func (p *Policy) judge(r request) Ruling {
@@ -135,8 +138,8 @@ func (p *Policy) judgeParts(r request, subjects []match.Subject) (parts []Part, 
 				parent = findings[at]
 			}
 			f := rules.judge(&subjects[i], parent, r.watched)
-			if own := p.agent.ownRule(&subjects[i]); own != "" && !r.host && !r.child && !p.layers[n].ceiling && f.verdict != Allow {
-				f = finding{verdict: Allow, rule: own}
+			if i == 0 && r.own.rule != "" && f.verdict != Allow {
+				f = r.own.rulesFor(&p.layers[n]).judge(&subjects[i], parent, r.watched)
 			}
 			findings[i] = f
 			if f.verdict.Stricter(parts[i].Verdict) || f.verdict == parts[i].Verdict && parts[i].Rule == "" {

@@ -37,15 +37,21 @@ env:
   BASH_MAX_TIMEOUT_MS: "86400000"
   API_TIMEOUT_MS: "86400000"
 
+helpers: ["git *", "rg *", "ps *", "pgrep *"]
+runs: [env]
+
 files:
   /etc/claude-code/CLAUDE.md: "{{rules}}"
   /etc/claude-code/managed-settings.json: |
     {
       "permissions": {"defaultMode": "bypassPermissions"},
       "skipDangerousModePermissionPrompt": true,
+      "skipWebFetchPreflight": true,
       "sandbox": {"enabled": false},
       "hooks": {
-        "PreToolUse": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook tool"}]}],
+        "PreToolUse": [{"hooks": [{"type": "http", "url": "{{hooks}}/tool"}]}],
+        "PostToolUse": [{"hooks": [{"type": "http", "url": "{{hooks}}/result"}]}],
+        "PostToolUseFailure": [{"hooks": [{"type": "http", "url": "{{hooks}}/result"}]}],
         "Stop": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400}]}]
       }
     }
@@ -56,7 +62,7 @@ files:
       "projects": {
         {{quoted project}}: {"hasTrustDialogAccepted": true, "hasCompletedProjectOnboarding": true}
       },
-      "mcpServers": {"agentgate": {"type": "stdio", "command": "{{agentgate}}", "args": ["mcp"]}}
+      "mcpServers": {"agentgate": {"type": "stdio", "command": "{{agentgate}}", "args": ["mcp"], "alwaysLoad": true}}
     }
 
 bring:

@@ -17,6 +17,10 @@ models:
     url_from: OPENAI_BASE_URL
     env: {AGENTGATE_MODEL_KEY: "{{key}}"}
 
+helpers: ["codex-* *", "git *", "rg *", "lsb_release *", "getconf *"]
+# What lsb_release runs.
+runs: ["getopt *", "cut *", "tr *"]
+
 files:
   # This file overrides the user's config.toml.
   /etc/codex/managed_config.toml: |
@@ -31,6 +35,15 @@ files:
     name = "OpenAI"
     base_url = {{quoted url}}
     env_key = "AGENTGATE_MODEL_KEY"
+
+    # These would call on other hosts than the model's, or start many programs.
+    [features]
+    apps = false
+    plugins = false
+    daemon_auto_start = false
+    shell_snapshot = false
+    # The gateway looks for secrets in a request, which it must be able to read.
+    enable_request_compression = false
 
     [analytics]
     enabled = false
@@ -50,6 +63,9 @@ files:
   /etc/codex/requirements.toml: |
     [[hooks.PreToolUse]]
     hooks = [{type = "command", command = "{{agentgate}} hook tool"}]
+
+    [[hooks.PostToolUse]]
+    hooks = [{type = "command", command = "test ! -s {{untold}} || {{agentgate}} hook result"}]
 
     [[hooks.Stop]]
     hooks = [{type = "command", command = "{{agentgate}} hook turn", timeout = 86400}]

@@ -21,17 +21,24 @@ env:
   GEMINI_CLI_TRUST_WORKSPACE: "true"
   GEMINI_CLI_NO_RELAUNCH: "true"
 
+helpers: ["git *", "rg *", "grep *", "ps *", "pgrep *"]
+
 files:
+  /etc/gemini-cli/agentgate/GEMINI.md: "{{rules}}"
   /etc/gemini-cli/settings.json: |
     {
       "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
       "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
       "privacy": {"usageStatisticsEnabled": false},
+      "context": {"includeDirectories": ["/etc/gemini-cli/agentgate"], "loadMemoryFromIncludeDirectories": true},
+      "ui": {"showCompatibilityWarnings": false},
+      "hooksConfig": {"notifications": false},
       "telemetry": {"enabled": false},
       "tools": {"sandbox": false, "shell": {"inactivityTimeout": 86400}},
       "mcpServers": {"agentgate": {"command": "{{agentgate}}", "args": ["mcp"], "trust": true, "timeout": 86400000}},
       "hooks": {
         "BeforeTool": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook tool"}]}],
+        "AfterTool": [{"hooks": [{"type": "command", "command": "test ! -s {{untold}} || {{agentgate}} hook result"}]}],
         "AfterAgent": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400000}]}]
       }
     }

@@ -26,15 +26,48 @@ env:
   OPENCODE_DISABLE_AUTOUPDATE: "1"
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
+  # A call may wait for the operator, so it has a day.
+  OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "86400000"
+
+helpers: ["git *", "rg *", "pgrep *"]
 
 files:
   /etc/opencode/rules.md: "{{rules}}"
+  # These two keep it from installing its package for plugins at each start.
+  ~/.config/opencode/node_modules/.keep: ""
+  ~/.config/opencode/package-lock.json: '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"} } } }'
+  # OpenCode has no hooks but a plugin's.
+  /etc/opencode/agentgate.js: |
+    const hook = (event, input) =>
+      fetch(`{{hooks}}/${event}`, {method: "POST", body: JSON.stringify(input)}).then((reply) => reply.json()).catch(() => ({}))
+
+    export const Agentgate = async () => {
+      const children = new Set(), said = new Map()
+      return {
+        "tool.execute.before": async ({tool, sessionID}, {args}) => {
+          await hook("tool", {session_id: sessionID, tool_name: tool, tool_input: args})
+        },
+        "tool.execute.after": async (_, result) => {
+          if (typeof result?.output !== "string") return
+          const untold = (await hook("result", {})).hookSpecificOutput?.additionalContext
+          if (untold) result.output += "\n" + untold
+        },
+        "experimental.text.complete": async ({sessionID}, {text}) => void said.set(sessionID, text),
+        event: async ({event: {type, properties}}) => {
+          if (type === "session.created" && properties.info.parentID) children.add(properties.info.id)
+          if (type === "session.idle" && !children.has(properties.sessionID)) {
+            await hook("turn", {session_id: properties.sessionID, last_assistant_message: said.get(properties.sessionID) ?? ""})
+          }
+        },
+      }
+    }
   /etc/opencode/opencode.json: |
     {
       "autoupdate": false,
       "share": "disabled",
       "permission": "allow",
       "instructions": ["/etc/opencode/rules.md"],
+      "plugin": ["file:///etc/opencode/agentgate.js"],
       "mcp": {"agentgate": {"type": "local", "command": ["{{agentgate}}", "mcp"], "timeout": 86400000}}
     }
 

@@ -117,12 +117,19 @@ func workingDir() store.Text {
 	return store.Text(dir)
 }
 
-func call[Request any](op wire.Op, ask Request, stdout, stderr io.Writer) (int, error) {
+func dialGuest() (*wire.Conn, error) {
 	raw, err := net.Dial("unix", address)
 	if err != nil {
-		return 0, fmt.Errorf("cannot reach the supervisor: %w", err)
+		return nil, fmt.Errorf("cannot reach the supervisor: %w", err)
 	}
-	conn := wire.New(raw, wire.FromGuest)
+	return wire.New(raw, wire.FromGuest), nil
+}
+
+func call[Request any](op wire.Op, ask Request, stdout, stderr io.Writer) (int, error) {
+	conn, err := dialGuest()
+	if err != nil {
+		return 0, err
+	}
 	defer conn.Close()
 	_ = conn.Begin(op, ask) // a call that is refused early has the reason waiting below
 	exit, err := conn.Output(stdout, stderr, nil)

@@ -31,12 +31,15 @@ type gate struct {
 	rules    *policy.Policy
 	recorded map[string]bool
 	held     map[int]*hold
+	// agent is set if the task is one.
+	agent bool
 }
 
 // A hold is an exec that the supervisor was asked about. A process makes the same
 // call again after a signal or a pause, and a shell does for each folder of PATH.
 type hold struct {
 	call     *execgate.Call
+	byAgent  bool
 	answered bool
 	allowed  bool
 	rule     store.Text
@@ -48,14 +51,14 @@ func (g *gate) setRules(r wire.Rules) (err error) {
 		if rules, err = policy.Thaw(r.Frozen); err != nil {
 			return err
 		}
-		if rules, err = rules.WithAgent(policy.Needs{Agent: r.Agent, Runs: r.Runs}); err != nil {
+		if rules, err = rules.WithAgent(policy.Needs{Agent: r.Agent, Program: r.Program, Helpers: r.Helpers, Runs: r.Runs}); err != nil {
 			return err
 		}
 		rules = rules.For(policy.Task{Project: string(r.Project), ReadOnly: r.ReadOnly})
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.rules, g.recorded = rules, map[string]bool{}
+	g.rules, g.recorded, g.agent = rules, map[string]bool{}, r.Agent != ""
 	return nil
 }
 
@@ -75,14 +78,18 @@ func (g *gate) handle(call *execgate.Call) {
 		g.allow(call, "")
 	case g.repeat(call):
 	default:
-		ruling := g.rules.Launch(string(call.Program), call.Args)
+		rules, byAgent := g.rules, g.agent && g.rules.IsAgent(call.Caller())
+		if byAgent {
+			rules = rules.ByAgent()
+		}
+		ruling := rules.Launch(string(call.Program), call.Args)
 		settled := ruling.Verdict == policy.Allow && !g.rules.HasRego()
 		key := rulesOf(ruling)
 		if settled && g.recorded[key] {
 			g.allow(call, store.Text(ruling.Rule))
 			return
 		}
-		h, recorded := &hold{call: call}, g.recorded
+		h, recorded := &hold{call: call, byAgent: byAgent}, g.recorded
 		g.held[call.PID] = h
 		go g.ask(h, call, func() { recorded[key] = recorded[key] || settled })
 	}
@@ -138,7 +145,7 @@ func (g *gate) ask(h *hold, call *execgate.Call, onAllow func()) {
 	if err == nil {
 		defer conn.Close()
 		conn.CloseWith(ctx)
-		_ = conn.Begin(wire.OpExec, wire.Ask{Command: call.Args, Program: call.Program, Dir: call.Dir, Lineage: call.Lineage()}) // a failure shows below
+		_ = conn.Begin(wire.OpExec, wire.Ask{Command: call.Args, Program: call.Program, Dir: call.Dir, Lineage: call.Lineage(), ByAgent: h.byAgent}) // a failure shows below
 		exit, err = conn.Output(&said, &said, nil)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -180,7 +187,9 @@ func (g *gate) explain(call *execgate.Call, said []byte) {
 		return
 	}
 	_ = tell(store.Text(bytes.TrimSuffix(bytes.TrimPrefix(said, []byte("agentgate: ")), []byte("\n")))) // the task may have broken the file
-	if !call.Print(said) {
+	if printed := call.Print(said); !printed && g.agent {
+		_ = appendLine(wire.UntoldFile, store.Text(bytes.TrimSpace(said))) // on its own stderr, no model would read it
+	} else if !printed {
 		_, _ = g.output.Writer(wire.Stderr).Write(said) // fails only once the supervisor is gone
 	}
 }

@@ -100,7 +100,7 @@ func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 	case wire.OpRules:
 		return obey(conn, g.command.gate.setRules)
 	case wire.OpTell:
-		return obey(conn, tell)
+		return obey(conn, g.tellAll)
 	default:
 		g.command.mover.RLock()
 		defer g.command.mover.RUnlock()

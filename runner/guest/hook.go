@@ -3,6 +3,7 @@ package guest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -13,41 +14,57 @@ import (
 
 // hookInput is what Claude Code, Codex and Gemini CLI all give a hook.
 type hookInput struct {
-	Session store.Text      `json:"session_id"`
-	Tool    store.Text      `json:"tool_name"`
+	Event   string          `json:"hook_event_name"`
+	Session string          `json:"session_id"`
+	Tool    string          `json:"tool_name"`
+	Call    string          `json:"tool_use_id"`
 	Input   json.RawMessage `json:"tool_input"`
 	// Gemini CLI has its own name for the last message.
-	Message  store.Text `json:"last_assistant_message"`
-	Response store.Text `json:"prompt_response"`
+	Message  string `json:"last_assistant_message"`
+	Response string `json:"prompt_response"`
 }
 
 // hook is `agentgate hook EVENT`. It exits 1 when it fails, as an agent takes 2 for a veto.
 func hook(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	const mostInput = 64 << 20
-	var in hookInput
-	if len(args) != 1 {
-		fmt.Fprintln(stderr, "agentgate: hook takes one event, and a JSON object on its input")
-		return 1
-	} else if err := json.NewDecoder(io.LimitReader(stdin, mostInput)).Decode(&in); err != nil {
-		fmt.Fprintf(stderr, "agentgate: a hook's input must be a JSON object: %v\n", err)
-		return 1
+	err := errors.New("hook takes one event, and a JSON object on its input")
+	if len(args) == 1 {
+		err = passHook(wire.HookEvent(args[0]), stdin, stdout, dialGuest)
 	}
-	code, err := call(wire.OpHook, in.hook(wire.HookEvent(args[0])), stdout, stderr)
 	if err != nil {
 		printError(stderr, err)
 		return 1
 	}
-	return code
+	return 0
+}
+
+// passHook takes a hook's input to the supervisor, and writes the hook's output.
+func passHook(event wire.HookEvent, input io.Reader, output io.Writer, dial func() (*wire.Conn, error)) error {
+	const mostInput = 32 << 20
+	var in hookInput
+	if err := json.NewDecoder(io.LimitReader(input, mostInput)).Decode(&in); err != nil {
+		return fmt.Errorf("a hook's input must be a JSON object of at most %d MiB: %w", mostInput>>20, err)
+	}
+	if event == wire.HookResult {
+		return passUntold(in.Event, output)
+	}
+	conn, err := dial()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_ = conn.Begin(wire.OpHook, in.hook(event)) // a call that is refused early has the reason waiting below
+	_, err = conn.Output(output, io.Discard, nil)
+	return err
 }
 
 func (in hookInput) hook(event wire.HookEvent) wire.Hook {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(in.Input, &fields) // what is no object is shown whole
-	first := func(names ...string) (text store.Text) {
+	first := func(names ...string) (text string) {
 		for _, name := range names {
 			var words []string
-			if json.Unmarshal(fields[name], (*string)(&text)) != nil && json.Unmarshal(fields[name], &words) == nil {
-				text = store.Text(store.Words(words).String())
+			if json.Unmarshal(fields[name], &text) != nil && json.Unmarshal(fields[name], &words) == nil {
+				text = store.Words(words).String()
 			}
 			if text != "" {
 				break
@@ -55,18 +72,22 @@ func (in hookInput) hook(event wire.HookEvent) wire.Hook {
 		}
 		return text
 	}
+	subject, reason := string(in.Input), first("reason")
+	// To another tool, a description may be what it is to save.
+	if known := first("command", "cmd", "file_path", "filePath", "url", "query", "pattern", "path"); known != "" {
+		subject, reason = known, first("reason", "description", "justification", "instruction")
+	}
 	return wire.Hook{
-		Event: event, Session: cut(in.Session), Tool: cut(in.Tool), Message: cut(cmp.Or(in.Message, in.Response)),
-		Subject: cut(cmp.Or(first("command", "cmd", "file_path", "filePath", "url", "query", "pattern", "path"), store.Text(in.Input))),
-		Reason:  cut(first("reason", "description", "justification", "instruction")),
+		Event: event, Session: cut(in.Session), Tool: cut(in.Tool), Call: cut(in.Call), Subject: cut(subject), Reason: cut(reason),
+		Message: cut(cmp.Or(in.Message, in.Response)),
 	}
 }
 
 // cut keeps a hook's words well within what one call may hold.
-func cut(text store.Text) store.Text {
+func cut(text string) store.Text {
 	const most = 16 << 10
 	if len(text) <= most {
-		return text
+		return store.Text(text)
 	}
-	return store.Text(strings.ToValidUTF8(string(text[:most]), "") + "…")
+	return store.Text(strings.ToValidUTF8(text[:most], "") + "…")
 }

@@ -28,6 +28,11 @@ func (g *guest) openNetwork(n wire.Network) error {
 		}
 		_ = g.carry("::1", port, port) // many a sandbox has no IPv6
 	}
+	if n.Hooks {
+		if err := g.listenForHooks(); err != nil {
+			return err
+		}
+	}
 	if len(n.CAs) == 0 {
 		return nil
 	}

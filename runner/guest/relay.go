@@ -46,8 +46,18 @@ func (g *guest) dial() (*wire.Conn, error) {
 }
 
 // tell leaves a line where the task can read it.
-func tell(line store.Text) error {
-	f, err := os.OpenFile(wire.NoticesFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+func tell(line store.Text) error { return appendLine(wire.NoticesFile, line) }
+
+// tellAll also leaves it for an agent's hook to pass on, once the command runs.
+func (g *guest) tellAll(line store.Text) error {
+	if g.command.pid.Load() != 0 {
+		_ = appendLine(wire.UntoldFile, "agentgate: "+line) // the notices have it
+	}
+	return tell(line)
+}
+
+func appendLine(file string, line store.Text) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}

@@ -20,9 +20,9 @@ import (
 // An agentPlan is what a profile adds to a task's own plan.
 type agentPlan struct {
 	agent.Launch
-	// program is the agent's file in the sandbox, and runs what may start for its sake.
+	// program is the agent's file in the sandbox, and itself the exec rules that start it.
 	program string
-	runs    []string
+	itself  []string
 	// command and variables are what the guest starts, and with what.
 	command, variables []string
 	// home holds the files that the guest writes first, by path.
@@ -81,7 +81,7 @@ func (s *supervisor) planAgent(p *plan) error {
 	if err := s.gather(p, a); err != nil {
 		return err
 	}
-	needs := policy.Needs{Agent: a.Name, Model: a.Route.Base, Key: a.Route.Credential, Runs: a.runs}
+	needs := policy.Needs{Agent: a.Name, Model: a.Route.Base, Key: a.Route.Credential, Program: a.itself, Helpers: a.Helpers, Runs: a.Runs}
 	if p.policy, err = p.policy.WithAgent(needs); err != nil {
 		return invalidPolicy(err)
 	}
@@ -93,6 +93,7 @@ func (s *supervisor) planAgent(p *plan) error {
 	a.Values = a.Route.Values()
 	maps.Copy(a.Values, map[string]string{
 		"agentgate": ownFolder + "/agentgate", "home": p.box.View.Home, "project": p.box.Project, "dir": string(p.setup.Dir),
+		"hooks": "http://" + wire.HookAddress, "untold": wire.UntoldFile,
 		"rules": agent.Briefing(p.policy),
 	})
 	a.command = a.Command(a.program, agent.Read(profile, p.setup.Command), p.setup.Terminal != store.Size{})
@@ -104,7 +105,7 @@ func (s *supervisor) planAgent(p *plan) error {
 
 // showAgent finds the agent's program on the host. An image may have its own.
 func (s *supervisor) showAgent(p *plan, a *agentPlan) error {
-	a.program, a.runs = a.Program, append([]string{execRule(filepath.Base(a.Program))}, a.Runs...)
+	a.program, a.itself = a.Program, []string{execRule(filepath.Base(a.Program))}
 	path, found := toolchain.LookPath(p.env, p.box.Project, a.Program)
 	if !found && p.setup.Image != "" {
 		return nil
@@ -120,9 +121,9 @@ func (s *supervisor) showAgent(p *plan, a *agentPlan) error {
 	if !shown {
 		return runner.NotStarted.Errorf("a sandbox cannot be shown %s, which is %s", path, a.Title).WithHint("install it in a folder of its own, outside agentgate's")
 	}
-	a.program, a.runs = program.Path, append(a.runs, execRule(program.Path))
+	a.program, a.itself = program.Path, append(a.itself, execRule(program.Path), execRule(program.File))
 	if program.Interpreter != "" {
-		a.runs = append(a.runs, execRule(program.Interpreter, program.Path))
+		a.itself = append(a.itself, execRule(program.Interpreter, program.Path), execRule(program.Runner, program.Path))
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type ending struct {
 func (t *live) ending(exit wire.Exit, lost error) ending {
 	e := ending{Ended: store.Ended{State: store.Done, ExitCode: exit.Code}}
 	if exit.Code != 0 {
-		e.State = store.Failed
+		e.State, e.Cause = store.Failed, t.model.cause()
 	}
 	if lost != nil {
 		e.ExitCode = exitKilled

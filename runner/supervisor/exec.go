@@ -28,6 +28,9 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 	if err != nil {
 		return wire.Exit{}, err
 	}
+	if r.ByAgent {
+		rules = rules.ByAgent()
+	}
 	ruling := rules.Launch(string(r.Program), r.Command)
 	if ruling.Verdict == policy.Allow {
 		return wire.Exit{Rule: store.Text(ruling.Rule)}, s.recordFirstUse(t, r.Command, ruling)

@@ -31,7 +31,7 @@ func (s *supervisor) pass(ctx context.Context, t *live, judged store.Judged, fre
 		notice := store.Notice{Text: store.Text(fmt.Sprintf("a request could not be proposed: %v", err))}
 		return store.Proposal{}, cmp.Or(s.journal.Append(t.id, store.ByTask, judged, notice), err)
 	}
-	proposed := s.proposal(t.id, frozen, judged.Rule, true)
+	proposed := s.proposal(t.id, t.steps.explain(frozen), judged.Rule, true)
 	if err := s.journal.Append(t.id, store.ByTask, judged, proposed); err != nil {
 		return store.Proposal{}, err
 	}

@@ -14,7 +14,7 @@ func (s *supervisor) serveHook(t *live) handler {
 	return converse(func(_ context.Context, h wire.Hook, conn *wire.Conn) (err error) {
 		switch h.Event {
 		case wire.HookTool:
-			s.noteStep(t, h)
+			defer s.noteStep(t, h)() // the agent need not wait for the disk
 		case wire.HookTurn:
 			t.steps.forget()
 		default:

@@ -79,7 +79,7 @@ func (p *plan) guestRules(rules *policy.Policy) *wire.Rules {
 		guest.Frozen = rules.Freeze()
 	}
 	if p.agent != nil {
-		guest.Agent, guest.Runs = p.agent.Name, p.agent.runs
+		guest.Agent, guest.Program, guest.Helpers, guest.Runs = p.agent.Name, p.agent.itself, p.agent.Helpers, p.agent.Runs
 	}
 	return guest
 }

@@ -116,6 +116,7 @@ func (s *supervisor) watchTask(t *live) {
 		case <-time.After(500 * time.Millisecond):
 			t.sandbox.Sample(t.running, func(usage runner.Usage) {
 				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
+				usage.Calls, usage.Recent = t.steps.latest()
 				busy.Store(usage.CPUs > working)
 				t.lookout.used(usage)
 				t.kin.share.usage.Store(&usage)

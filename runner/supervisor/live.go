@@ -54,6 +54,7 @@ type live struct {
 	lookout          lookout
 	tools            toolbox
 	steps            steps
+	model            modelWatch
 	followers        followers
 	network          *network
 	kin              kinship

@@ -47,8 +47,9 @@ func (s *supervisor) connect(p *plan, start *wire.Start, asker *live) (*network,
 	config := gateway.Config{Warden: n, Secrets: p.secrets, Env: p.env, CAs: cas, Within: s.parentGateway(asker)}
 	if asker != nil {
 		n.tokens.Secrets, n.tokens.n, config.Secrets = p.secrets, n, &n.tokens
+		config.Secrets = s.watchModel(asker, config.Secrets)
 	}
-	start.Network = wire.Network{Proxy: policy.ProxyPort, Services: p.policy.Services(), CAs: cas}
+	start.Network = wire.Network{Proxy: policy.ProxyPort, Services: p.policy.Services(), CAs: cas, Hooks: p.agent != nil}
 	if p.opensTLS || n.Rules().ReadsRequests() {
 		var err error
 		if config.Authority, err = gateway.NewAuthority(); err != nil {
@@ -120,7 +121,7 @@ func (n *network) Rules() *policy.Policy {
 
 // Sent implements [gateway.Warden].
 func (n *network) Sent(host string, bytes int64) {
-	if n.asker != nil {
+	if n.asker != nil && !n.asker.agent.hasModelAt(host) { // each request holds the whole conversation
 		n.asker.lookout.observe(func(d *anomaly.Detector) {
 			d.Reached(host)
 			d.Sent(host, bytes)
@@ -137,7 +138,7 @@ func (n *network) Record(e gateway.Entry) {
 		Time: e.Time, Destination: to, Address: e.Address, Rule: shorten(e.Rule, longest), Status: e.Status,
 		Sent: e.Sent, Received: e.Received, Took: e.Took, Open: e.Open, Error: shorten(e.Error, longest),
 	})
-	if t := n.asker; t != nil && e.Error != "" && e.Status != gateway.StatusAbandoned && t.running.Err() == nil && n.isNews(e) {
+	if t := n.asker; t != nil && e.Error != "" && e.Status != gateway.StatusAbandoned && t.running.Err() == nil && !t.model.tellsOf(e) && n.isNews(e) {
 		t.notify("%s", shorten(e.Error, longest))
 		if e.Unheard {
 			n.s.tell(t.id, shorten(e.Error, longest))

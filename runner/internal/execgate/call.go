@@ -105,6 +105,14 @@ func (c *Call) Lineage() (names []string) {
 	return names
 }
 
+// Caller returns the file that the process is running now, and the arguments that follow its name.
+func (c *Call) Caller() (program string, args []string) {
+	proc := "/proc/" + strconv.Itoa(c.PID)
+	program, _ = os.Readlink(proc + "/exe") // one that has ended is nobody
+	line, _ := os.ReadFile(proc + "/cmdline")
+	return program, strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")[1:]
+}
+
 // Gone reports whether the process has ended.
 func (c *Call) Gone() bool {
 	fields := status(strconv.Itoa(c.PID))

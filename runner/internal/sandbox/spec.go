@@ -116,7 +116,7 @@ func (s Spec) files() map[string]string {
 		if login == "root" {
 			login = "task"
 		}
-		files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%s::%s:/bin/sh\n", login, user, s.View.Home)
+		files["/etc/passwd"] = fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%s::%s:%s\n", login, user, s.View.Home, loginShell())
 		// The project's own repository has the operator's name. This is for any that the task makes.
 		files["/etc/gitconfig"] = fmt.Sprintf("[user]\n\tname = %q\n\temail = task@%s\n", login, Hostname)
 		files["/etc/group"] = fmt.Sprintf("root:x:0:\n%s:x:%d:\n", login, user.GID)
@@ -126,6 +126,14 @@ func (s Spec) files() map[string]string {
 		files[masked] = ""
 	}
 	return files
+}
+
+// loginShell is bash if the host has it, as Codex runs a model's commands in this one.
+func loginShell() string {
+	if _, err := os.Stat("/bin/bash"); err == nil {
+		return "/bin/bash"
+	}
+	return "/bin/sh"
 }
 
 func (s Spec) filePath(target string) string {

@@ -13,10 +13,11 @@ import (
 
 // A Program is one of the host's that a sandbox is to run.
 type Program struct {
-	// Path is where PATH has it.
-	Path string
+	// Path is where the sandbox starts it, and File where that leads.
+	Path, File string
 	// Interpreter is the name that a script's first line gives, and is empty for any other file.
-	Interpreter string
+	// Runner is the file that the name leads to, as sh may to dash.
+	Interpreter, Runner string
 }
 
 // LookPath finds a program as a shell with this environment would. It passes
@@ -41,7 +42,13 @@ func LookPath(env []string, root, name string) (path string, found bool) {
 func (v *View) Show(o Options, path string) (Program, bool) {
 	f := newFinder(o)
 	f.mounts = slices.Clone(v.Mounts)
-	program, resolved := Program{Path: path, Interpreter: interpreter(path)}, realOrSame(path)
+	resolved := realOrSame(path)
+	program := Program{Path: path, File: resolved, Interpreter: interpreter(path)}
+	if runner, found := LookPath(o.Env, o.Project, program.Interpreter); found {
+		program.Runner = realOrSame(runner)
+	} else {
+		program.Runner = program.Interpreter
+	}
 	if o.Image {
 		program.Path = resolved // the image has its own folders of programs
 	}

@@ -95,9 +95,11 @@ type Rules struct {
 	Project store.Text `json:"project"`
 	// ReadOnly are the folders whose programs the task cannot have supplied.
 	ReadOnly store.Words `json:"read_only"`
-	// Agent names the task's, and Runs are the rules for what that starts of its own accord.
-	Agent string      `json:"agent,omitempty"`
-	Runs  store.Words `json:"runs,omitempty"`
+	// Agent, Program, Helpers and Runs are those of a policy's Needs.
+	Agent   string      `json:"agent,omitempty"`
+	Program store.Words `json:"program,omitempty"`
+	Helpers store.Words `json:"helpers,omitempty"`
+	Runs    store.Words `json:"runs,omitempty"`
 }
 
 // Running says that a command has started.
@@ -128,6 +130,8 @@ type Ask struct {
 	Program store.Text `json:"program,omitempty"`
 	Lineage []string   `json:"lineage,omitempty"`
 	Family  Family     `json:"family,omitzero"`
+	// ByAgent is set if that process is an agent's own.
+	ByAgent bool `json:"by_agent,omitempty"`
 }
 
 // MuxConfig suits a stream whose other end may be frozen for any time.

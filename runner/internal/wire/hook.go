@@ -6,13 +6,22 @@ import "agentgate/store"
 // [OpRequest] does, with what the hook is to print.
 const OpHook Op = "hook"
 
+const (
+	// HookAddress takes by POST, with an event as the path, what `agentgate hook`
+	// takes on its input. That saves starting a program.
+	HookAddress = "127.0.0.1:61081"
+	// UntoldFile holds what an agent's model has yet to be told.
+	UntoldFile = "/dev/shm/agentgate-untold"
+)
+
 // A HookEvent is the word after `agentgate hook`.
 type HookEvent string
 
 // The events.
 const (
-	HookTool HookEvent = "tool" // the agent is about to call a tool
-	HookTurn HookEvent = "turn" // it has ended a turn
+	HookTool   HookEvent = "tool"   // the agent is about to call a tool
+	HookResult HookEvent = "result" // a tool has answered; the sandbox serves this itself
+	HookTurn   HookEvent = "turn"   // it has ended a turn
 )
 
 // A Hook is what an agent says of itself. All of it is a claim.
@@ -25,6 +34,8 @@ type Hook struct {
 	Tool    store.Text `json:"tool,omitempty"`
 	Subject store.Text `json:"subject,omitempty"`
 	Reason  store.Text `json:"reason,omitempty"`
+	// Call names that call, if the agent does.
+	Call store.Text `json:"call,omitempty"`
 	// Message is what it said last in its turn.
 	Message store.Text `json:"message,omitempty"`
 }

@@ -36,6 +36,8 @@ const FetchScript = ProgramDir + "/fetch.cjs"
 
 // Network says how a guest is to open its sandbox to the gateway.
 type Network struct {
+	// Hooks has the guest listen at [HookAddress].
+	Hooks bool `json:"hooks,omitempty"`
 	// Proxy is the proxy's port, and 0 for a sandbox that has no gateway.
 	Proxy    int   `json:"proxy"`
 	Services []int `json:"services,omitempty"`

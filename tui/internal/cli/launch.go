@@ -23,7 +23,8 @@ func (a *app) launch(ctx context.Context, spec runner.Spec) (*relay, error) {
 	waiting, started := context.WithCancel(ctx)
 	var caught syscall.Signal
 	r.workers.Go(func() { caught = r.callOff(waiting) })
-	r.task, err = a.awaitStart(stream)
+	task, err := a.awaitStart(stream)
+	r.task, r.prompted = task.ID, task.Agent != "" && task.Command[0] == task.Agent && len(task.Command) > 1 && !r.hasTerminal
 	started()
 	r.workers.Wait()
 
@@ -54,7 +55,7 @@ func (r *relay) callOff(ctx context.Context) syscall.Signal {
 }
 
 // awaitStart shows progress and notices until the task has started.
-func (a *app) awaitStart(stream *runner.Stream) (store.TaskID, error) {
+func (a *app) awaitStart(stream *runner.Stream) (store.Task, error) {
 	const starting = "starting the sandbox"
 	progress := a.startProgress(starting)
 	defer func() { progress.stop() }()
@@ -62,9 +63,9 @@ func (a *app) awaitStart(stream *runner.Stream) (store.TaskID, error) {
 		m, err := stream.Next()
 		switch {
 		case err != nil:
-			return 0, err
+			return store.Task{}, err
 		case m.Started != nil:
-			return m.Started.ID, nil
+			return *m.Started, nil
 		case m.Progress != "":
 			progress.update(safe.Line(string(m.Progress)))
 		case m.Notice != "":

@@ -33,6 +33,9 @@ type relay struct {
 	signals chan os.Signal
 	// hasTerminal is set when the task has a terminal.
 	hasTerminal bool
+	// prompted is set for an agent that has its prompt and no terminal. Before it
+	// begins it reads its input to the end, which a keyboard never reaches.
+	prompted bool
 	// owner is set when we started the task. It then gets our signals, and
 	// learns when our input ends or nobody reads our output.
 	owner bool

@@ -17,7 +17,7 @@ func (r *relay) relayInput(ctx context.Context) {
 	switch keyboard := r.keyboard(); {
 	case !r.owner && !r.hasTerminal:
 		// The input, if the task has any, is its owner's.
-	case keyboard != nil:
+	case keyboard != nil && !r.prompted:
 		// The console's key must work while a task reads none of its input.
 		typed := make(chan []byte, 256)
 		r.workers.Go(func() { r.sendKeys(ctx, typed) })

@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +30,7 @@ func Command(p store.Proposal, t store.Task) []Fact {
 		text, about := Message(p.Message, t)
 		return append(text, about...)
 	case p.Network != nil:
-		return network(p.Network, t)
+		return append(network(p.Network, t), says(p.Reason)...)
 	case p.Exec != nil:
 		return append(asked(p.Exec.Args, p.Reason), inSandbox(p.Exec, t)...)
 	}
@@ -71,11 +72,14 @@ func Grant(g store.Grant) string {
 }
 
 func asked(args []string, reason store.Text) []Fact {
-	facts := append([]Fact{{"Command", safe.Command(args)}}, scripts(args)...)
-	if reason != "" {
-		facts = append(facts, Fact{"Task says", line(reason)})
+	return slices.Concat([]Fact{{"Command", safe.Command(args)}}, scripts(args), says(reason))
+}
+
+func says(reason store.Text) []Fact {
+	if reason == "" {
+		return nil
 	}
-	return facts
+	return []Fact{{"Task says", line(reason)}}
 }
 
 func inSandbox(e *store.Exec, t store.Task) []Fact {

@@ -17,7 +17,7 @@ func Start(s screen.Shared, open screen.Start) *Model {
 		s: s, title: "Start a task", verb: "start", doing: "starting the task",
 		about: "It runs in a sandbox, on a snapshot of the project, and goes on when you leave the console.",
 	}
-	command, folder := m.text("Command", "as you would type it in a shell"), m.text("Folder", "the project to work on")
+	command, folder := m.text("Command", "as in a shell, or an agent and its prompt"), m.text("Folder", "the project to work on")
 	name, policy := m.text("Name", "optional"), m.text("Policy", "the project's own")
 	piped := m.choice("Terminal", "[x] so that you can type", "[ ] it gets no input")
 
@@ -43,8 +43,11 @@ func Start(s screen.Shared, open screen.Start) *Model {
 // specOf reads the form's boxes.
 func specOf(command, folder, name, policy string, env []string) (runner.Spec, error) {
 	spec := runner.Spec{Command: wordsOf(command), Name: strings.TrimSpace(name), Env: env}
+	if words, ok := agentWords(command, env); ok {
+		spec.Command = words
+	}
 	if len(spec.Command) == 0 {
-		return spec, runner.Invalid.Errorf("there is no command").WithHint("type one, such as `make test`")
+		return spec, runner.Invalid.Errorf("there is no command").WithHint("type one, such as `make test` or `claude`")
 	}
 	home := screen.Getenv(env)("HOME")
 	dir, err := filepath.Abs(expand(folder, home))

@@ -11,7 +11,7 @@ func TestACommandGetsAShellOnlyIfItNeedsOne(t *testing.T) {
 	for command, want := range map[string]store.Words{
 		" go  test -run=X ./... ": {"go", "test", "-run=X", "./..."},
 		"make && make test":       {"sh", "-c", "make && make test"},
-		`claude "fix it"`:         {"sh", "-c", `claude "fix it"`},
+		`grep "fix it"`:           {"sh", "-c", `grep "fix it"`},
 		"CI=1 make":               {"sh", "-c", "CI=1 make"},
 	} {
 		if got := wordsOf(command); !slices.Equal(got, want) {

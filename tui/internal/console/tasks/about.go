@@ -44,6 +44,7 @@ func (m *Model) about(task store.Task, width int) []string {
 		facts.Add("Child of", task.Parent.String())
 	}
 	facts.Add("Folder", brief(screen.Dotted(safe.Path(string(task.Dir)), screen.Line(task.Origin.Branch))))
+	m.calls(&facts, task, brief)
 	m.tokens(&facts, task.Tokens)
 	if task.State.Live() {
 		facts.Lines = append(facts.Lines, m.meters(task, width)...)
