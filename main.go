@@ -18,6 +18,8 @@ func play(args []string) int {
 	switch {
 	case len(args) == 2 && args[0] == guest.Role:
 		return guest.Main(args[1])
+	case len(args) == 2 && args[0] == guest.KeeperRole:
+		return guest.Keep(args[1])
 	case guest.Inside():
 		return guest.Ask(args, os.Stdout, os.Stderr)
 	case len(args) == 2 && args[0] == runner.SupervisorRole:

@@ -130,6 +130,9 @@ func harden() error {
 		syscall.SIGABRT, syscall.SIGPIPE, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGBUS, syscall.SIGFPE,
 		syscall.SIGSEGV, syscall.SIGSYS, syscall.SIGSTKFLT)
 	syscall.Umask(0o022)
+	if err := unix.Setrlimit(unix.RLIMIT_CORE, new(unix.Rlimit)); err != nil {
+		return err
+	}
 	runtime.GOMAXPROCS(2)
 	reserveThreads()
 	if err := limitThreads(); err != nil {

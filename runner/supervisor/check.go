@@ -10,6 +10,7 @@ import (
 
 	"agentgate/boundary/policy"
 	"agentgate/runner"
+	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/land"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -103,7 +104,7 @@ func (s *supervisor) runChecks(ctx context.Context, p store.Proposal, h *history
 // runCheck runs one check in a fresh sandbox, on today's project with the chosen
 // change merged in, and fills in the result. What it writes is thrown away.
 func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup, chosen *store.Change, env []string, result *store.CheckResult) error {
-	p, err := s.planSandbox(ctx, setup, h.policy, env)
+	p, err := s.planSandbox(ctx, setup, h.policy, backend.Pin(env, h.engine))
 	if err != nil {
 		return err
 	}

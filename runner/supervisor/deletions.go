@@ -30,7 +30,7 @@ func (s *supervisor) watchDeletions(t *live) {
 			continue
 		}
 		began := time.Now()
-		gone, err := t.box.Layers.Gone(t.running, snap.Ignored)
+		gone, err := t.box.Layers.In(t.sandbox).Gone(t.running, snap.Ignored)
 		still := slices.DeleteFunc(slices.Clone(gone), func(path string) bool {
 			_, found := slices.BinarySearch(before, path)
 			return !found

@@ -39,7 +39,7 @@ func (t *live) ending(exit wire.Exit, lost error) ending {
 	} else if outOfMemory, lastWords := t.sandbox.Autopsy(context.Background()); outOfMemory {
 		e.Ended = store.Ended(memoryBreach(t.setup.Limits))
 	} else if lost != nil {
-		e.State, e.Cause = store.Interrupted, "its sandbox was ended from outside, or the engine stopped"
+		e.State, e.Cause = store.Interrupted, "its sandbox was ended from outside, or the engine stopped or was cut off; its staged work is offered once the engine is back"
 		if lastWords != "" {
 			e.Cause = store.Text("its guest crashed: " + lastWords)
 		}

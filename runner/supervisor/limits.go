@@ -25,15 +25,8 @@ func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
 	const mebibyte = 1 << 20
 	var machine syscall.Sysinfo_t
 	_ = syscall.Sysinfo(&machine) // fails only for a bad pointer
-	cpus := runtime.NumCPU()
-	limits := store.Limits{
-		CPUs:      min(cmp.Or(set.CPUs, float64(cpus-cpus/4)), float64(cpus)),
-		Memory:    cmp.Or(set.Memory, int64(machine.Totalram)*int64(machine.Unit)/2/mebibyte*mebibyte),
-		Processes: cmp.Or(set.Processes, int64(max(2048, 512*cpus))),
-		Disk:      cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte),
-		Time:      set.Time,
-		Tokens:    set.Tokens,
-	}
+	limits := shareOf(sandbox.Machine{CPUs: runtime.NumCPU(), Memory: int64(machine.Totalram) * int64(machine.Unit)}, set)
+	limits.Disk, limits.Time, limits.Tokens = cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte), set.Time, set.Tokens
 	if !interactive {
 		limits.Time = cmp.Or(set.Time, 8*time.Hour)
 	}
@@ -105,7 +98,7 @@ func (s *supervisor) watchTask(t *live) {
 	// A task that works on beside a request is not just waiting.
 	const working = 0.1 // CPUs
 	var busy atomic.Bool
-	m := &meter{limits: t.setup.Limits, layers: t.box.Layers}
+	m := &meter{limits: t.setup.Limits, layers: t.box.Layers.In(t.sandbox)}
 	m.idle = func() bool {
 		return s.restsWithChildren(t, t.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen())
 	}

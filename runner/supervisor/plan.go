@@ -79,6 +79,7 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 	if err != nil {
 		return nil, err
 	}
+	p.fitEngine()
 	return p, s.planAgent(p)
 }
 
@@ -145,7 +146,7 @@ func (s *supervisor) takeSnapshot(ctx context.Context, holder string, options sn
 // makeStage gives the plan a new stage on today's project. The caller discards it.
 func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progress func(string)) (*snapshot.Snapshot, error) {
 	options := s.snapshotOptions(p.setup.Project, p.policy, p.env)
-	options.Progress = progress
+	options.Progress, p.box.Progress = progress, progress
 	snap, err := s.takeSnapshot(ctx, name, options)
 	if err != nil {
 		return nil, err
@@ -170,7 +171,7 @@ func (p *plan) command(more ...string) (wire.Start, error) {
 func (p *plan) record(start wire.Start) store.Started {
 	started := store.Started{
 		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint()),
-		User: sandbox.TaskUser().String(), Locks: p.box.Confinement.Locks, Unenforced: p.box.Confinement.Unenforced,
+		User: p.box.User().String(), Locks: p.box.Confinement.Locks, Unenforced: p.box.Confinement.Unenforced,
 	}
 	for _, mount := range p.box.View.Mounts {
 		started.Mounts = append(started.Mounts, store.Text(mount.Source))

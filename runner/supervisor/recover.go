@@ -143,16 +143,18 @@ func (s *supervisor) wakeMender() {
 func (s *supervisor) mendStages() {
 	const retry = 2 * time.Second
 	var again <-chan time.Time
-	for {
+	for woken := time.Now(); ; {
 		select {
 		case <-s.life.Done():
 			return
 		case <-s.mend:
+			woken = time.Now()
 		case <-again:
 		}
 		s.engines.Reap(s.life)
 		if again = nil; !s.collectUnread(s.life) {
-			again = time.After(retry)
+			// Each try at a far engine may be a login.
+			again = time.After(min(max(retry, time.Since(woken)/5), time.Minute))
 		}
 	}
 }

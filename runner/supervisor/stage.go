@@ -55,10 +55,10 @@ func (s *supervisor) withCollector(ctx context.Context, h *history, use func(sta
 		return err
 	}
 	defer func() { report(box.Remove()) }()
-	if err := s.spool(h.ID).Drain(ctx, box.Stage(), h.refreshes); err != nil {
-		return err
+	if err = s.spool(h.ID).Drain(ctx, box.Stage(), h.refreshes); err == nil {
+		err = use(box.Stage())
 	}
-	return use(box.Stage())
+	return box.Blame(ctx, err)
 }
 
 // work returns what builds changes from a task's stage.
@@ -99,6 +99,7 @@ func (s *supervisor) release(ctx context.Context, h *history) error {
 
 // discardStage deletes layers and lets go of their snapshot. The engine may be nil.
 func (s *supervisor) discardStage(name string, engine sandbox.Engine) error {
+	away, _ := s.layers(name, nil).Away()
 	// Once moved aside they are nobody's stage, however far the deletion gets.
 	trash := s.layers("trash-"+rand.Text(), nil)
 	err := os.Rename(s.layers(name, nil).Dir, trash.Dir)
@@ -106,6 +107,9 @@ func (s *supervisor) discardStage(name string, engine sandbox.Engine) error {
 		if err = trash.Remove(); errors.Is(err, fs.ErrPermission) && engine != nil {
 			err = engine.Scrub(context.Background(), trash.Dir)
 		}
+	}
+	if away.Made {
+		s.engines.Tidy(context.Background(), away.Endpoint)
 	}
 	return errors.Join(err, s.snapshots.Release(name))
 }

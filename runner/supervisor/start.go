@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -93,6 +94,9 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 			s.nameAgent(&spec)
 		}
 		setup.Command = spec.Command
+	}
+	if s.layers(id.String(), nil).Exist() { // the task goes where its stage is
+		spec.Env = backend.Pin(spec.Env, h.engine)
 	}
 	p, err := s.planSandbox(ctx, setup, h.policy, spec.Env)
 	if err == nil {

@@ -38,7 +38,7 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 	}
 	go network.serveAlone(running, box)
 	go func() {
-		m := meter{limits: p.setup.Limits, layers: p.box.Layers, idle: func() bool { return false }}
+		m := meter{limits: p.setup.Limits, layers: p.box.Layers.In(box), idle: func() bool { return false }}
 		if reason, passed := m.watch(running); passed {
 			end(reason)
 		}

@@ -59,5 +59,16 @@ func (p *Pool) Reap(ctx context.Context) sandbox.Engine {
 	return nil
 }
 
+// Pin returns an environment in which [Pool.Choose] gives the engine that has an endpoint.
+func Pin(env []string, endpoint string) []string { return docker.Pin(env, endpoint) }
+
+// Tidy deletes the stages that an engine still keeps though they were discarded.
+// An engine that is down does so when it is next used.
+func (p *Pool) Tidy(ctx context.Context, endpoint string) {
+	if engine, err := p.docker.Connect(ctx, endpoint); err == nil {
+		_ = engine.Tidy(ctx)
+	}
+}
+
 // Close drops the connections.
 func (p *Pool) Close() { p.docker.Close() }

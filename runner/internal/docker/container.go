@@ -1,10 +1,14 @@
 // Package docker makes sandboxes on a Docker engine: locked containers, whose
 // stage is an overlay that the engine mounts as a volume.
+//
+// A probe finds out whether the engine can mount that overlay from this
+// machine's folders. If it cannot, the stage is synced: the same overlay, over
+// copies in a volume that package depot keeps.
 package docker
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -16,35 +20,43 @@ import (
 // A box is a container with a guest in it.
 type box struct {
 	*link
-	engine   *Engine
-	name     string
-	spec     spec
+	engine *Engine
+	name   string
+	spec   spec
+	at     placement
+	// synced is set while it is one of the keeper's users.
+	synced   bool
 	warnings []string
 }
 
 // Env returns the environment of a sandbox's command.
 func (e *Engine) Env(s sandbox.Spec, more ...string) ([]string, error) {
-	program, err := e.pool.program()
+	program, err := e.program(e.pool.life)
 	return s.Env(program, more...), err
 }
 
 // Start starts a sandbox, whose guest then waits for calls. The caller must
 // remove it.
 func (e *Engine) Start(ctx context.Context, s sandbox.Spec) (*sandbox.Sandbox, error) {
-	program, err := e.pool.program()
+	program, err := e.program(ctx)
 	if err == nil {
 		err = s.WriteFiles()
 	}
 	if err != nil {
 		return nil, err
 	}
-	e.mu.Lock()
-	e.count++
-	b := &box{engine: e, spec: spec{s}}
-	b.name = fmt.Sprintf("agentgate-%s-%s-%d", s.Name, strings.ToLower(e.pool.life[:8]), e.count)
-	e.open[b.name] = true
-	e.mu.Unlock()
-
+	away, synced, err := e.locate(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	b := &box{engine: e, spec: spec{s}, at: placement{overlay{layers: s.Layers}, s.Binds(program)}, synced: synced}
+	var guest sandbox.Container = b
+	if synced {
+		if b.at, err = e.sync(ctx, b.spec, away, program); err != nil {
+			return nil, err
+		}
+		guest = &syncedBox{box: b, stage: away.Name}
+	}
 	// A call that is broken off may still make a container, which nothing would remove.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*patience)
 	defer cancel()
@@ -52,45 +64,76 @@ func (e *Engine) Start(ctx context.Context, s sandbox.Spec) (*sandbox.Sandbox, e
 		_ = b.Remove() // what it leaves is reaped later
 		return nil, e.explain(err)
 	}
-	return sandbox.Open(b, program.Command(s.Image), b.warnings)
+	return sandbox.Open(guest, program.Command(s.Image), b.warnings)
 }
 
-func (b *box) start(ctx context.Context, p sandbox.Program) error {
-	api, spec := b.engine.api, b.spec
-	labels := map[string]string{ownerLabel: b.engine.pool.owner, nameLabel: b.name}
-	created, err := api.ContainerCreate(ctx, spec.config(p, labels), spec.hostConfig(p, labels), nil, nil, b.name)
-	if err != nil {
-		return err
+func (b *box) start(ctx context.Context, p sandbox.Program) (err error) {
+	e := b.engine
+	var labels map[string]string
+	b.name, labels = e.claim(b.spec.Name)
+	if b.warnings, err = e.create(ctx, b.name, b.spec.config(p, labels), b.spec.hostConfig(b.at, e.podman, labels)); err == nil {
+		b.link, err = e.attachAndStart(ctx, b.name)
 	}
-	for _, warning := range created.Warnings {
-		if !strings.Contains(warning, "forwarding") { // there is no network to forward
-			b.warnings = append(b.warnings, warning)
+	return err
+}
+
+// create makes a container, and the volumes that its mounts describe.
+func (e *Engine) create(ctx context.Context, name string, config *container.Config, host *container.HostConfig) (warnings []string, err error) {
+	if e.podman {
+		e.volumes.RLock()
+		defer e.volumes.RUnlock()
+		if err := e.readyForPodman(ctx, host); err != nil {
+			return nil, err
 		}
 	}
-	attached, err := api.ContainerAttach(ctx, b.name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
-	if err != nil {
-		return err
+	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, name)
+	for _, warning := range created.Warnings {
+		if !strings.Contains(warning, "forwarding") { // there is no network to forward
+			warnings = append(warnings, warning)
+		}
 	}
-	b.link = &link{Conn: attached.Conn, frames: attached.Reader}
-	return api.ContainerStart(ctx, b.name, container.StartOptions{})
+	return warnings, err
+}
+
+func (e *Engine) attachAndStart(ctx context.Context, name string) (*link, error) {
+	attached, err := e.api.ContainerAttach(ctx, name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil && e.podman { // it sets a container up for an attach, but says what is wrong only at a start
+		return nil, cmp.Or(e.api.ContainerStart(ctx, name, container.StartOptions{}), err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := e.api.ContainerStart(ctx, name, container.StartOptions{}); err != nil {
+		attached.Close()
+		return nil, err
+	}
+	return &link{Conn: attached.Conn, frames: attached.Reader}, nil
 }
 
 // Collector starts a sandbox that runs nothing, for its guest to read and write
 // a stage. It may share the stage with a sandbox that is paused.
 func (e *Engine) Collector(ctx context.Context, name, project string, layers sandbox.Layers) (*sandbox.Sandbox, error) {
-	image, err := e.Image(ctx, "")
+	info, err := e.describe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	image.Host = false // none of the host's libraries are shown
-	return e.Start(ctx, sandbox.Spec{Name: name, Image: image, Project: project, Layers: layers})
+	image, err := e.emptyImage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e.Start(ctx, sandbox.Spec{Name: name, Image: image, Project: project, Layers: layers, Confinement: sandbox.Confinement{User: userOn(info)}})
 }
 
 // Freeze pauses or thaws every process in the sandbox.
 func (b *box) Freeze(ctx context.Context, frozen bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	if frozen {
+	info, err := b.engine.describe(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !hasCgroups(info):
+		return sandbox.ErrNoFreezer
+	case frozen:
 		return b.engine.api.ContainerPause(ctx, b.name)
 	}
 	return b.engine.api.ContainerUnpause(ctx, b.name)
@@ -129,33 +172,41 @@ func (b *box) Remove() error {
 	if b.link != nil {
 		b.Close()
 	}
+	if b.synced {
+		defer e.keeper.release()
+	}
 	err := e.removeContainer(ctx, b.name)
 	if err == nil {
 		var unmounted bool
-		if unmounted, err = e.removeVolume(ctx, b.spec.volume()); unmounted && b.spec.Name != sweeper {
+		if unmounted, err = e.removeVolume(ctx, b.at.volume()); unmounted && !b.synced && b.spec.Name != sweeper {
 			err = e.sweep(ctx, b.spec.Layers)
 		}
 	}
-	e.mu.Lock()
-	delete(e.open, b.name)
-	e.mu.Unlock()
-	if err != nil {
-		e.connecting.Lock()
-		e.reaped = false
-		e.connecting.Unlock()
+	e.unclaim(b.name, err)
+	return err
+}
+
+func (e *Engine) removeContainer(ctx context.Context, name string) (err error) {
+	const tries = 3
+	for range tries {
+		err = e.api.ContainerRemove(ctx, name, container.RemoveOptions{Force: true, RemoveVolumes: true})
+		// Podman fails if the container ends by itself just as it is to be killed.
+		if !e.podman || !errdefs.IsInternal(err) {
+			break
+		}
+	}
+	if errdefs.IsNotFound(err) {
+		return nil
 	}
 	return err
 }
 
-func (e *Engine) removeContainer(ctx context.Context, name string) error {
-	if err := e.api.ContainerRemove(ctx, name, container.RemoveOptions{Force: true, RemoveVolumes: true}); !errdefs.IsNotFound(err) {
-		return err
-	}
-	return nil
-}
-
 // removeVolume leaves a volume that is in use to the last sandbox on it.
 func (e *Engine) removeVolume(ctx context.Context, name string) (removed bool, err error) {
+	if e.podman {
+		e.volumes.Lock()
+		defer e.volumes.Unlock()
+	}
 	if err := e.api.VolumeRemove(ctx, name, false); !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
 		return err == nil, err
 	}

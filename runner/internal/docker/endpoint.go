@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,50 +16,136 @@ import (
 	"agentgate/store"
 )
 
-const defaultEndpoint = "unix:///var/run/docker.sock"
+const defaultHost = "unix:///var/run/docker.sock"
 
-// Endpoint finds the engine as the docker command would in this environment: by
-// DOCKER_HOST, else by the current context, else at the usual socket.
-func Endpoint(env []string) (string, error) {
-	endpoint, err := findEndpoint(env)
-	if err == nil && !strings.HasPrefix(endpoint, "unix://") {
-		err = runner.NotStarted.Errorf("the Docker engine at %s is not on a socket of this machine", endpoint).
-			WithHint("agentgate needs an engine that shares this machine's files; set DOCKER_HOST=%s", defaultEndpoint)
+// An endpoint is the way to an engine. It names keys and holds none, so it can be stored.
+type endpoint struct {
+	// Host is the engine's name in the journal.
+	Host string
+	// NamedBy is empty for the usual socket.
+	NamedBy string
+	TLS     keyFiles `json:",omitzero"`
+	SSH     sshSetup `json:",omitzero"`
+}
+
+// far reports whether a network may lie on the way.
+func (e endpoint) far() bool { return !strings.HasPrefix(e.Host, "unix://") }
+
+// String says where the engine is, and who says so.
+func (e endpoint) String() string {
+	if e.NamedBy == "" {
+		return e.Host
 	}
-	return endpoint, err
+	return fmt.Sprintf("%s (from %s)", e.Host, e.NamedBy)
 }
 
 // Absent reports that there is no engine to speak of: the environment names
 // none, and nothing is at the usual socket. One that is down is not absent.
 func Absent(env []string) bool {
-	endpoint, err := findEndpoint(env)
-	if err != nil || endpoint != defaultEndpoint || project.Getenv(env, "DOCKER_HOST") != "" {
+	found, err := find(env)
+	if err != nil || found.Host != defaultHost || found.NamedBy != "" || pinned(env) != "" {
 		return false
 	}
-	_, err = os.Stat(strings.TrimPrefix(endpoint, "unix://"))
+	_, err = os.Stat(strings.TrimPrefix(defaultHost, "unix://"))
 	return errors.Is(err, os.ErrNotExist)
 }
 
-func findEndpoint(env []string) (string, error) {
-	if host := project.Getenv(env, "DOCKER_HOST"); host != "" {
-		return host, nil
+// find goes as the docker command would in this environment: by DOCKER_HOST,
+// else by the current context, else to the usual socket.
+func find(env []string) (found endpoint, err error) {
+	get := func(name string) string { return project.Getenv(env, name) }
+	folder := func(name, usual string) string {
+		dir := cmp.Or(get(name), usual)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(get("PWD"), dir)
+		}
+		return dir
 	}
-	dir := cmp.Or(project.Getenv(env, "DOCKER_CONFIG"), filepath.Join(project.Getenv(env, "HOME"), ".docker"))
+	dir := folder("DOCKER_CONFIG", filepath.Join(get("HOME"), ".docker"))
 	var config struct{ CurrentContext string }
 	_ = readJSON(filepath.Join(dir, "config.json"), &config) // without one there is no current context
-	name := cmp.Or(project.Getenv(env, "DOCKER_CONTEXT"), config.CurrentContext, "default")
-	if name == "default" {
-		return defaultEndpoint, nil
+	if name := cmp.Or(get("DOCKER_CONTEXT"), config.CurrentContext, "default"); name != "default" && get("DOCKER_HOST") == "" {
+		if found, err = readContext(dir, name); err != nil {
+			return found, err
+		}
+	} else {
+		if found.Host = get("DOCKER_HOST"); found.Host != "" {
+			found.NamedBy = "DOCKER_HOST"
+		}
+		if verify := get("DOCKER_TLS_VERIFY") != ""; verify || get("DOCKER_TLS") != "" {
+			found.TLS = keyFiles{Dir: folder("DOCKER_CERT_PATH", dir), Unverified: !verify, NeedsCA: verify}
+			found.Host = cmp.Or(found.Host, "tcp://localhost:2376")
+		}
 	}
+	return found.settled(env)
+}
+
+func readContext(dir, name string) (endpoint, error) {
 	var meta struct {
-		Endpoints struct{ Docker struct{ Host string } }
+		Endpoints struct {
+			Docker struct {
+				Host          string
+				SkipTLSVerify bool
+			}
+		}
 	}
-	if err := readJSON(filepath.Join(dir, "contexts", "meta", store.Sum([]byte(name)).String(), "meta.json"), &meta); err != nil {
-		return "", runner.NotStarted.Errorf("cannot read the Docker context %q: %v", name, err).
+	id := store.Sum([]byte(name)).String()
+	if err := readJSON(filepath.Join(dir, "contexts", "meta", id, "meta.json"), &meta); err != nil {
+		return endpoint{}, runner.NotStarted.Errorf("cannot read the Docker context %q: %v", name, err).
 			WithHint("pick one with `docker context use`, or set DOCKER_HOST")
 	}
-	return cmp.Or(meta.Endpoints.Docker.Host, defaultEndpoint), nil
+	found := endpoint{Host: meta.Endpoints.Docker.Host, NamedBy: fmt.Sprintf("the context %q", name)}
+	keys := filepath.Join(dir, "contexts", "tls", id, "docker")
+	if files, _ := os.ReadDir(keys); len(files) > 0 || meta.Endpoints.Docker.SkipTLSVerify {
+		found.TLS = keyFiles{Dir: keys, Unverified: meta.Endpoints.Docker.SkipTLSVerify}
+	}
+	return found, nil
 }
+
+// settled fills in what the host leaves out, and keeps only what its scheme needs.
+func (e endpoint) settled(env []string) (endpoint, error) {
+	scheme, rest, found := strings.Cut(cmp.Or(strings.TrimSpace(e.Host), defaultHost), "://")
+	if !found {
+		scheme, rest = "tcp", scheme
+	}
+	address, err := url.Parse(scheme + "://" + rest)
+	switch {
+	case scheme == "unix":
+		if rest != "" && !filepath.IsAbs(rest) {
+			rest = filepath.Join(project.Getenv(env, "PWD"), rest)
+		}
+		e.Host, e.TLS = "unix://"+cmp.Or(rest, strings.TrimPrefix(defaultHost, "unix://")), keyFiles{}
+		return e, nil
+	case err != nil:
+		err = errors.Unwrap(err) // the whole may hold a password
+	case scheme == "tcp" && address.User == nil && !strings.HasPrefix(rest, "/"):
+		host := net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "2375"))
+		e.Host = (&url.URL{Scheme: scheme, Host: host, Path: strings.TrimSuffix(address.Path, "/")}).String()
+		return e, nil
+	case scheme == "ssh":
+		if _, err = sshArguments(address); err == nil {
+			e.Host, e.TLS, e.SSH = address.String(), keyFiles{}, sshSetupOf(env)
+			return e, nil
+		}
+	default:
+		err = errors.New("it has none of the known forms")
+	}
+	return e, runner.NotStarted.Errorf("%s is not the address of a Docker engine: %v", cmp.Or(e.NamedBy, e.Host), err).
+		WithHint("write unix:///PATH, tcp://HOST:PORT or ssh://USER@HOST")
+}
+
+const pinVariable = "AGENTGATE_STAGE_ENGINE"
+
+// Pin returns an environment in which [Pool.Find] gives the engine that has an
+// endpoint, whichever the docker command would use there.
+func Pin(env []string, endpoint string) []string {
+	if found, err := find(env); err == nil && found.Host == endpoint || !strings.Contains(endpoint, "://") {
+		return env
+	}
+	return append(env[:len(env):len(env)], pinVariable+"="+endpoint)
+}
+
+func pinned(env []string) string { return project.Getenv(env, pinVariable) }
 
 func readJSON[T any](name string, into *T) error {
 	data, err := os.ReadFile(name)

@@ -19,7 +19,8 @@ func TestEndpointIsTheDockerCommands(t *testing.T) {
 	}
 	check := func(want string, more ...string) {
 		t.Helper()
-		got, err := Endpoint(append(more, env...))
+		found, err := find(append(more, env...))
+		got := found.Host
 		if err != nil {
 			got = err.Error()
 		}
@@ -27,7 +28,7 @@ func TestEndpointIsTheDockerCommands(t *testing.T) {
 			t.Errorf("with %v: got %q, want %q", more, got, want)
 		}
 	}
-	check(defaultEndpoint)
+	check(defaultHost)
 	docker("context", "create", "one", "--docker", "host=unix://"+home+"/one.sock")
 	docker("context", "create", "two", "--docker", "host=unix://"+home+"/two.sock")
 	docker("context", "use", "one")
@@ -35,5 +36,4 @@ func TestEndpointIsTheDockerCommands(t *testing.T) {
 	check("/two.sock", "DOCKER_CONTEXT=two")
 	check("/own.sock", "DOCKER_HOST=unix://"+home+"/own.sock")
 	check(`cannot read the Docker context "three"`, "DOCKER_CONTEXT=three")
-	check("not on a socket of this machine", "DOCKER_HOST=ssh://example.invalid")
 }

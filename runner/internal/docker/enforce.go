@@ -2,8 +2,6 @@ package docker
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/docker/docker/api/types/blkiodev"
 	"github.com/docker/docker/api/types/container"
@@ -23,11 +21,9 @@ func (e *Engine) Enforces(ctx context.Context, backend string) (sandbox.Statemen
 		return sandbox.Statement{}, err
 	}
 	s := sandbox.Statement{Maker: "the Docker engine at " + e.endpoint, Lacks: map[sandbox.Lock]string{}, Caveats: map[sandbox.Lock]string{}}
-	offers := func(feature string) bool {
-		return slices.ContainsFunc(info.SecurityOptions, func(have string) bool { return strings.HasPrefix(have, "name="+feature) })
-	}
 	for lock, has := range map[sandbox.Lock]bool{
-		sandbox.SyscallFilter: offers("seccomp"), sandbox.Seccomp: offers("seccomp"), sandbox.AppArmor: offers("apparmor"), sandbox.SELinux: offers("selinux"),
+		sandbox.SyscallFilter: offers(info, "seccomp"), sandbox.Seccomp: offers(info, "seccomp"),
+		sandbox.AppArmor: offers(info, "apparmor"), sandbox.SELinux: offers(info, "selinux"),
 	} {
 		if !has {
 			s.Lacks[lock] = "it is not turned on in the engine"
@@ -36,14 +32,38 @@ func (e *Engine) Enforces(ctx context.Context, backend string) (sandbox.Statemen
 	for lock, has := range map[sandbox.Lock]bool{
 		sandbox.CPULimit: info.CPUCfsQuota, sandbox.MemoryLimit: info.MemoryLimit, sandbox.ProcessLimit: info.PidsLimit, sandbox.DiskRateLimit: true,
 	} {
-		if !has || info.CgroupDriver == "none" {
+		if !has || !hasCgroups(info) {
 			s.Lacks[lock] = "the engine has no cgroup for that"
 		}
 	}
 	if info.CgroupVersion != "2" {
 		s.Caveats[sandbox.DiskRateLimit] = sandbox.SyncedWritesOnly
 	}
+	if notice := e.line.route.Load().exposure(); notice != "" {
+		s.Notices = []string{notice}
+	}
+	if shares, err := e.Shares(ctx); err != nil {
+		return s, err
+	} else if !shares {
+		s.Machine, s.User = sandbox.Machine{CPUs: info.NCPU, Memory: info.MemTotal}, userOn(info)
+		s.Lacks[sandbox.DiskRateLimit] = "the stage is on a disk of the engine's"
+	}
 	return s, underRuntime(&s, info, backend)
+}
+
+// hasCgroups does not take the engine's word, as rootless Podman claims limits that it ignores.
+func hasCgroups(info *system.Info) bool {
+	return info.CgroupDriver != "none" && (!offers(info, "rootless") || info.CgroupVersion == "2")
+}
+
+// userOn returns who tasks run as. An engine that remaps users has only so many.
+func userOn(info *system.Info) sandbox.User {
+	const most, spare = 65535, 65532
+	user := sandbox.TaskUser()
+	if remapped(info) && max(user.UID, user.GID) > most {
+		return sandbox.User{UID: spare, GID: spare}
+	}
+	return user
 }
 
 // describe asks once, as the engine runs several programs to answer.
@@ -53,7 +73,11 @@ func (e *Engine) describe(ctx context.Context) (*system.Info, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	info, err := e.api.Info(ctx)
+	ask := e.api.Info
+	if e.podman {
+		ask = e.podmanInfo
+	}
+	info, err := ask(ctx)
 	if err != nil {
 		return nil, e.explain(err)
 	}

@@ -3,11 +3,11 @@ package docker
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/system"
@@ -19,66 +19,119 @@ import (
 
 // The labels on containers and volumes.
 const (
-	ownerLabel = "agentgate.home"
-	nameLabel  = "agentgate.sandbox"
+	ownerLabel   = "agentgate.home"
+	machineLabel = "agentgate.machine"
+	nameLabel    = "agentgate.sandbox"
+	// depotLabel is on a depot and on its keeper.
+	depotLabel = "agentgate.depot"
 )
 
 // patience bounds a call to an engine that has hung.
 const patience = 30 * time.Second
 
-// An Engine is a Docker engine on this machine.
+// An Engine is a Docker engine, or another that speaks its API.
 type Engine struct {
 	endpoint string
 	pool     *Pool
+	line     *line
 
 	connecting sync.Mutex
-	api        *client.Client
-	// reaped is cleared when a removal fails, as when the engine is down.
-	reaped bool
+	// api and podman are set by the first answer.
+	api    *client.Client
+	podman bool
+	// failure is that of the last try to connect, which ended at failed.
+	failure error
+	failed  time.Time
+	// reaped is cleared when the engine may have gone down.
+	reaped atomic.Bool
+	// slow is set while a try that nobody waits for goes on.
+	slow atomic.Bool
 	// info is what the engine last said of itself.
-	info atomic.Pointer[system.Info]
+	info  atomic.Pointer[system.Info]
+	sight sight
 
-	mu sync.Mutex
-	// open holds the names of the sandboxes that are not yet removed.
-	open  map[string]bool
-	count int
+	importing sync.Mutex
+	// volumes is held to remove one, and shared from the making of one until a container uses it.
+	volumes sync.RWMutex
+	keeper  keeper
+}
+
+func newEngine(p *Pool, r *route) *Engine {
+	e := &Engine{pool: p, endpoint: r.Host, line: newLine(r)}
+	e.keeper.engine = e
+	return e
 }
 
 // Endpoint is the engine's address, which [Pool.Connect] takes.
 func (e *Engine) Endpoint() string { return e.endpoint }
 
-func (e *Engine) ready(ctx context.Context) (err error) {
+// ready returns once the engine has answered and is reaped. A caller's route,
+// unless it is nil, must work, and is the one to use from then on.
+func (e *Engine) ready(ctx context.Context, r *route) error {
+	asked := time.Now()
 	e.connecting.Lock()
 	defer e.connecting.Unlock()
-	if e.reaped {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if e.api == nil {
-		api, err := client.NewClientWithOpts(client.WithHost(e.endpoint))
-		if err != nil {
-			return e.unreachable(err)
+	if r != nil {
+		if err := e.reroute(ctx, r); err != nil {
+			return err
 		}
-		ping, err := api.Ping(ctx)
-		if err != nil {
-			return e.unreachable(err)
+	} else if e.failure != nil && e.failed.After(asked) {
+		return e.failure // those who waited for one try need not each make another
+	}
+	if e.reaped.Load() {
+		return nil
+	}
+	e.failure = e.connect(ctx)
+	e.failed = time.Now()
+	return e.failure
+}
+
+// reroute keeps one caller's wrong keys from cutting off another's tasks, and
+// another's right ones from letting this one in.
+func (e *Engine) reroute(ctx context.Context, r *route) error {
+	old := e.line.route.Load()
+	if r.far() && (r.TLS != old.TLS || r.SSH != old.SSH) {
+		trial := newLine(r)
+		defer trial.cut()
+		if _, err := trial.ping(ctx); err != nil {
+			return err
 		}
-		api.NegotiateAPIVersionPing(ping)
-		e.api = api
+		if err := writeJSON(e.pool.knownFile(e.endpoint), known{endpoint: r.endpoint}); err != nil {
+			return err
+		}
 	}
-	if err := e.pool.remember(e.endpoint); err != nil {
-		return err
-	}
-	if err := e.reap(ctx); err != nil {
-		return e.explain(err)
-	}
-	e.info.Store(nil)
-	e.reaped = true
+	e.line.route.Store(r)
 	return nil
 }
 
-// reap removes this home's containers and volumes, except those of open sandboxes.
+func (e *Engine) connect(ctx context.Context) error {
+	greeting, err := e.line.ping(ctx)
+	if err != nil {
+		return err
+	}
+	if e.api == nil {
+		if e.api, err = e.line.client(greeting); err != nil {
+			return err
+		}
+		e.podman = greeting.podman
+	}
+	if err := writeJSON(e.pool.knownFile(e.endpoint), known{endpoint: e.line.route.Load().endpoint}); err != nil {
+		return err
+	}
+	e.info.Store(nil)
+	e.sight.forget()
+	e.reaped.Store(true)
+	if err := e.reap(ctx); err != nil {
+		e.reaped.Store(false)
+		return e.explain(err)
+	}
+	return nil
+}
+
+// reap removes this home's containers and volumes, except those of open
+// sandboxes, and its depot.
 func (e *Engine) reap(ctx context.Context) error {
 	ours := filters.NewArgs(filters.Arg("label", ownerLabel+"="+e.pool.owner))
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
@@ -86,7 +139,7 @@ func (e *Engine) reap(ctx context.Context) error {
 		return err
 	}
 	for _, c := range containers {
-		if !e.isOpen(c.Labels[nameLabel]) {
+		if e.pool.isLeftOver(c.Labels) {
 			// One that cannot be removed should not keep new tasks from starting.
 			_ = e.removeContainer(ctx, c.ID)
 		}
@@ -96,39 +149,48 @@ func (e *Engine) reap(ctx context.Context) error {
 		return err
 	}
 	for _, v := range volumes.Volumes {
-		_, _ = e.removeVolume(ctx, v.Name)
+		if v.Labels[depotLabel] == "" && e.pool.isLeftOver(v.Labels) {
+			_, _ = e.removeVolume(ctx, v.Name)
+		}
 	}
 	return nil
 }
 
-func (e *Engine) isOpen(name string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.open[name]
-}
-
 func (e *Engine) close() {
+	e.keeper.close()
 	e.connecting.Lock()
 	defer e.connecting.Unlock()
-	if e.api != nil {
-		e.api.Close()
+	if r := e.line.route.Load(); r.far() && e.reaped.Load() && !e.inUse() {
+		_ = writeJSON(e.pool.knownFile(e.endpoint), known{r.endpoint, true}) // or else the next supervisor looks
 	}
+	e.line.cut()
 }
 
-// explain turns the engine's refusal to start a sandbox into an error for the operator.
+// explain turns the failure to start a sandbox into an error for the operator.
 func (e *Engine) explain(err error) error {
-	if client.IsErrConnectionFailed(err) {
-		return e.unreachable(err)
+	if _, explained := errors.AsType[*runner.Error](err); explained {
+		return err
 	}
-	return runner.NotStarted.Errorf("the Docker engine at %s could not start the sandbox: %v", e.endpoint, err).
-		WithHint("agentgate needs a Linux engine that runs as root and shares this machine's files")
+	if down := e.down(err); down != nil {
+		return down
+	}
+	hint := "`agentgate doctor` checks the engine; it must run Linux containers, and be able to mount an overlay"
+	if errdefs.IsResourceExhausted(err) || isFull(err) {
+		hint = "free some space on the engine's disk; `agentgate rm` deletes a finished task's stage there"
+	}
+	return runner.NotStarted.Errorf("the Docker engine at %s could not start the sandbox: %v", e.endpoint, err).WithHint("%s", hint)
 }
 
-func (e *Engine) unreachable(err error) error {
-	if errors.Is(err, os.ErrPermission) {
-		return runner.NotStarted.Errorf("you may not use the Docker engine at %s", e.endpoint).
-			WithHint("join the group that owns that socket, log in again, and run `agentgate daemon stop`")
+// down returns why the engine cannot be reached, if that is what an error came of.
+func (e *Engine) down(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return nil
 	}
-	return runner.NotStarted.Errorf("no Docker engine answers at %s", e.endpoint).
-		WithHint("start Docker, or name a running engine with DOCKER_HOST or `docker context use`")
+	ctx, cancel := context.WithTimeout(e.pool.life, dialPatience+time.Second)
+	defer cancel()
+	_, down := e.line.ping(ctx)
+	if down != nil {
+		e.reaped.Store(false)
+	}
+	return down
 }

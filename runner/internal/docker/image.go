@@ -1,15 +1,16 @@
 package docker
 
 import (
+	"archive/tar"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/client"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
@@ -20,13 +21,13 @@ import (
 // Image finds an image in the engine. With no name it is the host's, which is
 // made on first use.
 func (e *Engine) Image(ctx context.Context, name string) (sandbox.Image, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	if name == "" {
 		return e.hostImage(ctx)
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	found, err := e.inspect(ctx, name)
-	if err != nil && !client.IsErrConnectionFailed(err) && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && e.down(err) == nil {
 		return sandbox.Image{}, runner.NotStarted.Errorf("the Docker engine has no image %s", name).
 			WithHint("fetch it with `docker pull %s`, or leave out --image to use this machine's toolchains", store.Words{name})
 	} else if err != nil {
@@ -36,8 +37,39 @@ func (e *Engine) Image(ctx context.Context, name string) (sandbox.Image, error) 
 }
 
 func (e *Engine) hostImage(ctx context.Context) (sandbox.Image, error) {
+	if sees, err := e.SeesPrograms(ctx); err != nil {
+		return sandbox.Image{}, err
+	} else if !sees {
+		return sandbox.Image{}, runner.NotStarted.Errorf("the Docker engine at %s cannot see this machine's programs", e.endpoint).
+			WithHint("name an image that has the task's tools with --image")
+	}
 	root := toolchain.RootTar()
-	name := "agentgate-host:" + store.Sum(root).Short()
+	if e.podman {
+		var err error
+		if root, err = rootForPodman(root); err != nil {
+			return sandbox.Image{}, err
+		}
+	}
+	found, err := e.madeImage(ctx, "agentgate-host", root)
+	found.Host = true
+	return found, err
+}
+
+// emptyImage is for containers that run nothing but this program.
+func (e *Engine) emptyImage(ctx context.Context) (sandbox.Image, error) {
+	var root bytes.Buffer
+	archive := tar.NewWriter(&root)
+	if err := errors.Join(archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}), archive.Close()); err != nil {
+		return sandbox.Image{}, err
+	}
+	return e.madeImage(ctx, "agentgate-empty", root.Bytes())
+}
+
+// madeImage imports a root file system on its first use.
+func (e *Engine) madeImage(ctx context.Context, repository string, root []byte) (sandbox.Image, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	name := repository + ":" + store.Sum(root).Short()
 	found, err := e.inspect(ctx, name)
 	if errdefs.IsNotFound(err) {
 		if err = e.importImage(ctx, name, root); err == nil {
@@ -47,18 +79,17 @@ func (e *Engine) hostImage(ctx context.Context) (sandbox.Image, error) {
 	if err != nil {
 		return sandbox.Image{}, e.explain(err)
 	}
-	found.Host = true
 	return found, nil
 }
 
 // importImage takes turns, since two imports would leave an image with no name.
-func (e *Engine) importImage(ctx context.Context, name string, tar []byte) error {
-	e.connecting.Lock()
-	defer e.connecting.Unlock()
+func (e *Engine) importImage(ctx context.Context, name string, root []byte) error {
+	e.importing.Lock()
+	defer e.importing.Unlock()
 	if _, err := e.inspect(ctx, name); err == nil {
 		return nil
 	}
-	progress, err := e.api.ImageImport(ctx, image.ImportSource{Source: bytes.NewReader(tar), SourceName: "-"}, name, image.ImportOptions{})
+	progress, err := e.api.ImageImport(ctx, image.ImportSource{Source: bytes.NewReader(root), SourceName: "-"}, name, image.ImportOptions{})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 	"net"
 
@@ -16,6 +17,14 @@ type link struct {
 	// left is what remains of the current frame of standard output.
 	left   int
 	stderr sandbox.LastWords
+}
+
+// lastWords is nil unless the program has said something on its standard error.
+func (l *link) lastWords() error {
+	if words := l.stderr.String(); words != "" {
+		return errors.New(words)
+	}
+	return nil
 }
 
 func (l *link) Read(p []byte) (int, error) {

@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"agentgate/runner/internal/sandbox"
 	"agentgate/store"
@@ -17,92 +19,178 @@ import (
 
 // A Pool is one supervisor's connections to engines.
 type Pool struct {
-	dir string
-	// owner labels all that was made for this home, and life all that this
-	// supervisor made.
-	owner, life string
-	program     func() (sandbox.Program, error)
+	dir, stages string
+	// owner and machine label all that was made for this home.
+	owner   string
+	machine func() string
+	// prefix begins the name of all that this supervisor made.
+	prefix  string
+	count   atomic.Int64
+	program func() (sandbox.Program, error)
+
+	// life ends with the pool, and so does the work.
+	life context.Context
+	end  func()
+	work sync.WaitGroup
 
 	mu      sync.Mutex
 	engines map[string]*Engine
+	// open has the engine of each container that is not yet removed. Two
+	// endpoints may lead to one engine, so each must spare the other's.
+	open map[string]*Engine
 }
 
 // NewPool returns a pool that keeps its files in the folder home.
 func NewPool(home string, program func() (sandbox.Program, error)) *Pool {
-	return &Pool{
+	p := &Pool{
 		dir:     filepath.Join(home, "sandbox"),
+		stages:  filepath.Join(home, "stages"),
 		owner:   store.Sum([]byte(home)).Short(),
-		life:    rand.Text(),
+		prefix:  strings.ToLower(rand.Text()[:8]),
 		program: program,
 		engines: map[string]*Engine{},
+		open:    map[string]*Engine{},
 	}
+	p.machine = sync.OnceValue(func() string { return machineName(p.dir) })
+	p.life, p.end = context.WithCancel(context.Background())
+	return p
 }
 
-// Find connects to the engine that the docker command would use in an environment.
+// Find connects to the engine that the docker command would use in an
+// environment. It returns once what earlier supervisors left there is removed.
 func (p *Pool) Find(ctx context.Context, env []string) (*Engine, error) {
-	endpoint, err := Endpoint(env)
+	if host := pinned(env); host != "" {
+		r := p.recall(host)
+		r.SSH, r.env = sshSetupOf(env), env
+		return p.connect(ctx, r)
+	}
+	found, err := find(env)
 	if err != nil {
 		return nil, err
 	}
-	return p.Connect(ctx, endpoint)
+	return p.connect(ctx, &route{found, env})
 }
 
-// Connect returns the engine at endpoint, once it has answered and what earlier
-// supervisors left there is removed.
-func (p *Pool) Connect(ctx context.Context, endpoint string) (*Engine, error) {
-	p.mu.Lock()
-	e, ok := p.engines[endpoint]
-	if !ok {
-		e = &Engine{pool: p, endpoint: endpoint, open: map[string]bool{}}
-		p.engines[endpoint] = e
-	}
-	p.mu.Unlock()
-	if err := e.ready(ctx); err != nil {
+func (p *Pool) connect(ctx context.Context, r *route) (*Engine, error) {
+	e := p.engine(r)
+	if err := e.ready(ctx, r); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
-// Reap connects to every engine that this home has used, and so removes what a
-// crash left behind. An engine that is down is reaped when it is next used.
-// It returns one that is up, or nil.
+// Connect is [Pool.Find] for an engine that was used before, by the way that last led there.
+func (p *Pool) Connect(ctx context.Context, endpoint string) (*Engine, error) {
+	e := p.engine(p.recall(endpoint))
+	if e.slow.Load() {
+		return nil, e.line.route.Load().unreachable(errors.New("it is still being tried"))
+	}
+	if err := e.ready(ctx, nil); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (p *Pool) engine(r *route) *Engine {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	e := p.engines[r.Host]
+	if e == nil {
+		e = newEngine(p, r)
+		p.engines[r.Host] = e
+		if r.far() {
+			p.work.Go(func() { e.line.watch(p.life, patience, e.inUse) })
+		}
+	}
+	return e
+}
+
+// Reap removes what a crash or an outage left in this home's engines. One that
+// is down is reaped when it is next used, and a far one that is slow holds nobody
+// up. It returns an engine of this machine that is up, or nil.
 func (p *Pool) Reap(ctx context.Context) (up *Engine) {
-	for _, endpoint := range p.known() {
-		if e, err := p.Connect(ctx, endpoint); err == nil {
-			up = e
+	var far sync.WaitGroup
+	defer far.Wait()
+	for _, k := range p.known() {
+		switch {
+		case !k.far():
+			if e, err := p.Connect(ctx, k.Host); err == nil {
+				up = e
+			}
+		case !k.Clean:
+			far.Go(func() { p.engine(p.recall(k.Host)).reapSoon() })
 		}
 	}
 	return up
 }
 
+func (e *Engine) reapSoon() {
+	const brief = 3 * time.Second
+	if e.slow.Load() {
+		return
+	}
+	done, told := make(chan struct{}), make(chan struct{})
+	defer close(told)
+	e.pool.work.Go(func() {
+		_ = e.ready(e.pool.life, nil) // whoever needs it is told
+		close(done)
+		<-told
+		e.slow.Store(false)
+	})
+	select {
+	case <-done:
+	case <-time.After(brief):
+		e.slow.Store(true)
+	}
+}
+
 // Close drops the connections.
 func (p *Pool) Close() {
+	p.end()
+	p.work.Wait()
 	p.mu.Lock()
 	engines := slices.Collect(maps.Values(p.engines))
 	p.mu.Unlock()
+	var closing sync.WaitGroup
 	for _, e := range engines {
-		e.close()
+		closing.Go(e.close)
+	}
+	closing.Wait()
+}
+
+// claim returns the name and the labels for a new container, which is not
+// reaped until the name is given back.
+func (e *Engine) claim(purpose string) (name string, labels map[string]string) {
+	p := e.pool
+	name = fmt.Sprintf("agentgate-%s-%s-%d", purpose, p.prefix, p.count.Add(1))
+	p.mu.Lock()
+	p.open[name] = e
+	p.mu.Unlock()
+	return name, map[string]string{ownerLabel: p.owner, machineLabel: p.machine(), nameLabel: name}
+}
+
+// unclaim gives a name back. If its removal failed, the engine is reaped at its next use.
+func (e *Engine) unclaim(name string, removal error) {
+	e.pool.mu.Lock()
+	delete(e.pool.open, name)
+	e.pool.mu.Unlock()
+	if removal != nil {
+		e.reaped.Store(false)
 	}
 }
 
-func (p *Pool) knownFile() string { return filepath.Join(p.dir, "engines") }
-
-func (p *Pool) known() []string {
-	data, _ := os.ReadFile(p.knownFile()) // a new home has none
-	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
+// isLeftOver reports whether something with this home's label is nobody's.
+func (p *Pool) isLeftOver(labels map[string]string) bool {
+	if machine := labels[machineLabel]; machine != "" && machine != p.machine() {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.open[labels[nameLabel]] == nil
 }
 
-func (p *Pool) remember(endpoint string) error {
-	if slices.Contains(p.known(), endpoint) {
-		return nil
-	}
-	if err := os.MkdirAll(p.dir, 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(p.knownFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(endpoint + "\n")
-	return errors.Join(err, f.Close())
+func (e *Engine) inUse() bool {
+	e.pool.mu.Lock()
+	defer e.pool.mu.Unlock()
+	return slices.Contains(slices.Collect(maps.Values(e.pool.open)), e)
 }

@@ -15,7 +15,7 @@ type Ignored func(ctx context.Context, paths []string) (map[string]bool, error)
 
 // Gone returns, in order, files of the snapshot that a running task has deleted,
 // apart from git's own and those that it ignores. It reads the upper layer's
-// whiteouts from the host, and does not disturb the task.
+// whiteouts from outside, and does not disturb the task.
 //
 // It errs towards too few. Only root can read the marks on renamed and replaced
 // folders, so each new folder is taken for the new name of one that is gone, and
@@ -26,7 +26,7 @@ func (l Layers) Gone(ctx context.Context, ignored Ignored) ([]string, error) {
 	if len(removed) == 0 {
 		return nil, ctx.Err()
 	}
-	added, err := expand(ctx, l.Upper(), added, ignored)
+	added, err := expand(ctx, l.readUpper, added, ignored)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (l Layers) Gone(ctx context.Context, ignored Ignored) ([]string, error) {
 			newFiles[stem(name)]++
 		}
 	}
-	lost, err := expand(ctx, l.Lower, removed, ignored)
+	lost, err := expand(ctx, l.readLower, removed, ignored)
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +72,7 @@ func (l Layers) Gone(ctx context.Context, ignored Ignored) ([]string, error) {
 // compare returns the topmost paths below a folder that the upper layer removes
 // and adds. What cannot be read, as the task is at work, is passed over.
 func (l Layers) compare(ctx context.Context, folder string) (removed, added []string) {
-	entries, _ := os.ReadDir(filepath.Join(l.Upper(), folder))
-	for _, entry := range entries {
+	for _, entry := range l.readUpper(ctx, folder) {
 		if entry.Name() == ".git" || ctx.Err() != nil {
 			continue
 		}
@@ -95,7 +94,7 @@ func (l Layers) compare(ctx context.Context, folder string) (removed, added []st
 }
 
 // expand returns paths of a layer with all that lies below them, unless it is ignored.
-func expand(ctx context.Context, layer string, paths []string, ignored Ignored) (all []string, err error) {
+func expand(ctx context.Context, read func(context.Context, string) []fs.DirEntry, paths []string, ignored Ignored) (all []string, err error) {
 	for len(paths) > 0 {
 		skip, err := ignored(ctx, paths)
 		if err != nil {
@@ -107,8 +106,7 @@ func expand(ctx context.Context, layer string, paths []string, ignored Ignored) 
 				continue
 			}
 			if all = append(all, name); isFolder(name) {
-				entries, _ := os.ReadDir(filepath.Join(layer, name))
-				for _, entry := range entries {
+				for _, entry := range read(ctx, name) {
 					below = append(below, slashed(name+entry.Name(), entry.IsDir()))
 				}
 			}

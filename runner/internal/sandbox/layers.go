@@ -16,6 +16,8 @@ type Layers struct {
 	Lower string
 	// Dir holds the upper layer, and the files that sandboxes on it need.
 	Dir string
+	// away reads the upper layer, if that is not in Dir.
+	away upperReader
 }
 
 // Upper holds what a task wrote.
@@ -25,8 +27,10 @@ func (l Layers) Upper() string { return filepath.Join(l.Dir, "upper") }
 func (l Layers) Work() string { return filepath.Join(l.Dir, "work") }
 
 // Make makes an empty upper layer.
-func (l Layers) Make() error {
-	user := TaskUser()
+func (l Layers) Make() error { return l.MakeFor(TaskUser()) }
+
+// MakeFor is [Layers.Make] for another user than the usual.
+func (l Layers) MakeFor(user User) error {
 	for _, dir := range []string{l.Upper(), l.Work()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
@@ -44,12 +48,16 @@ func (l Layers) Exist() bool {
 // Untouched reports whether the stage is certain to be just the snapshot.
 func (l Layers) Untouched() bool {
 	entries, err := os.ReadDir(l.Upper())
-	return err == nil && len(entries) == 0
+	away, isAway := l.Away()
+	return err == nil && len(entries) == 0 && (!isAway || away.Name != "" && !away.Made)
 }
 
 // Size returns the disk space that the upper layer takes, as far as it can be read.
 func (l Layers) Size(ctx context.Context) (bytes int64) {
 	const block = 512
+	if l.away != nil {
+		return l.away.UpperSize(ctx)
+	}
 	_ = filepath.WalkDir(l.Upper(), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
@@ -60,6 +68,20 @@ func (l Layers) Size(ctx context.Context) (bytes int64) {
 		return ctx.Err()
 	})
 	return bytes
+}
+
+// readUpper and readLower list a folder of a layer, as far as it can be read.
+func (l Layers) readUpper(ctx context.Context, folder string) []fs.DirEntry {
+	if l.away != nil {
+		return l.away.ReadUpper(ctx, folder)
+	}
+	entries, _ := os.ReadDir(filepath.Join(l.Upper(), folder))
+	return entries
+}
+
+func (l Layers) readLower(_ context.Context, folder string) []fs.DirEntry {
+	entries, _ := os.ReadDir(filepath.Join(l.Lower, folder))
+	return entries
 }
 
 // MountOptions names the layers to mount(2).

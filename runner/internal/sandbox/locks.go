@@ -43,6 +43,18 @@ type Statement struct {
 	Lacks map[Lock]string
 	// Caveats has a sentence for each lock that holds only in part.
 	Caveats map[Lock]string
+	// Machine is zero if sandboxes run on this one.
+	Machine Machine
+	// User is zero if they run as [TaskUser].
+	User User
+	// Notices are for the operator of every task.
+	Notices []string
+}
+
+// A Machine is what default limits are in proportion to.
+type Machine struct {
+	CPUs   int
+	Memory int64
 }
 
 // Needs are what a sandbox is asked to have.
@@ -61,6 +73,8 @@ type Needs struct {
 // A Confinement is what is in force in one sandbox.
 type Confinement struct {
 	Backend, Runtime string
+	Machine          Machine
+	User             User
 	// Limits has zero for one that the backend lacks.
 	Limits   store.Limits
 	Disk     Throttle
@@ -85,6 +99,10 @@ type demand struct {
 func (s Statement) Confine(needs Needs) (Confinement, error) {
 	set := needs.Policy.Limits()
 	c := Confinement{Backend: needs.Backend, Runtime: s.Runtime, Limits: needs.Limits, Profiles: needs.Policy.Profiles()}
+	c.Machine, c.User, c.Notices = s.Machine, s.User, s.Notices
+	if s.Machine.CPUs > 0 {
+		c.Limits.CPUs = min(c.Limits.CPUs, float64(s.Machine.CPUs))
+	}
 	lacks := map[Lock]string{}
 	if set.DiskRead > 0 || set.DiskWrite > 0 {
 		device, found := diskOf(needs.Dir)

@@ -40,7 +40,10 @@ func Open(container Container, self, warnings []string) (*Sandbox, error) {
 
 // Freeze pauses or thaws every process in the sandbox.
 func (b *Sandbox) Freeze(ctx context.Context, frozen bool) error {
-	return b.container.Freeze(ctx, frozen)
+	if err := b.container.Freeze(ctx, frozen); !errors.Is(err, ErrNoFreezer) {
+		return err
+	}
+	return b.stopAll(ctx, frozen)
 }
 
 // LimitCPUs changes the sandbox's limit on CPUs, if it has one.

@@ -31,7 +31,12 @@ type Spec struct {
 	// project and the view's mounts, and its value the content.
 	Files       map[string]string
 	Confinement Confinement
+	// Progress, if set, gets a line now and then while the start takes long.
+	Progress func(string)
 }
+
+// User returns who the sandbox's processes run as.
+func (s Spec) User() User { return cmp.Or(s.Confinement.User, TaskUser()) }
 
 // An Image is a sandbox's root file system.
 type Image struct {
@@ -111,7 +116,7 @@ func (s Spec) files() map[string]string {
 	}
 	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + Hostname + " " + policy.OperatorHost + "\n::1\tlocalhost\n"}
 	if s.Image.Host {
-		user := TaskUser()
+		user := s.User()
 		login := cmp.Or(project.Getenv(s.View.Env, "USER"), "task")
 		if login == "root" {
 			login = "task"

@@ -1,0 +1,32 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"agentgate/runner"
+)
+
+// ErrNoFreezer is what [Container.Freeze] returns where the engine cannot pause.
+var ErrNoFreezer = errors.New("the engine cannot pause a container")
+
+// stopAll stands in for a freezer. A task can undo it, as with a timer that signals.
+func (b *Sandbox) stopAll(ctx context.Context, stopped bool) error {
+	if stopped {
+		return b.SignalAll(ctx, syscall.SIGSTOP)
+	}
+	return b.SignalAll(ctx, syscall.SIGCONT)
+}
+
+// Blame gives the error of a call to the guest the code [runner.NotStarted] if
+// it came of a link that dropped, so that the call is tried again later.
+func (b *Sandbox) Blame(ctx context.Context, err error) error {
+	if err == nil || !b.session.IsClosed() {
+		return err
+	}
+	if outOfMemory, lastWords := b.Autopsy(ctx); outOfMemory || lastWords != "" {
+		return err
+	}
+	return runner.NotStarted.Errorf("the link to the engine dropped while the stage was in use").WithHint("the stage is kept; its work is offered once the engine is back")
+}
