@@ -6,13 +6,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 export CGO_ENABLED = 0
 
 # ./... leaves out testdata, where the end-to-end harness is.
-PACKAGES = ./... ./testdata/harness/...
+PACKAGES = ./... ./testdata/harness ./testdata/soak/...
 
 # End-to-end scripts mostly wait for the engine, so four at once suit two cores.
 # Their results depend on the engine, which the test cache cannot see.
 TEST = go test -count=1 -vet=off -tags crashpoints -parallel 4
 
-.PHONY: build demo lint check test bench anomalies picture clean
+.PHONY: build demo lint check test soak bench anomalies picture clean
 
 build:
 	go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
@@ -28,11 +28,20 @@ check: lint
 	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
 test: lint
+	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm
 	@.ci/need tmux busybox curl python3 npm gcc
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null
 	@.ci/agents >/dev/null
 	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 25m ./...
+
+# SOAK picks tests by name. A ROUNDS of 0 is each test's own number, and a SEED of 0 a new one.
+SOAK ?= .
+ROUNDS ?= 0
+SEED ?= 0
+
+soak: build
+	.ci/engine run go test -count=1 -v -timeout 0 -run '$(SOAK)' ./testdata/soak -rounds $(ROUNDS) -seed $(SEED)
 
 bench: build
 	@.ci/need docker curl

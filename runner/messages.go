@@ -205,4 +205,6 @@ type Status struct {
 	Since   time.Time `json:"since"`
 	Live    int       `json:"live_tasks"`
 	Pending int       `json:"pending"`
+
+	Forwarding Forwarding `json:"forwarding"`
 }

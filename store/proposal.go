@@ -131,10 +131,12 @@ const (
 type Decision struct {
 	Proposal ProposalID `json:"proposal"`
 	// State is Approved, Denied, Expired or Cancelled.
-	State    ProposalState `json:"state"`
-	Digest   Digest        `json:"digest"`
-	Reason   Text          `json:"reason,omitempty"`
-	Comments []Comment     `json:"comments,omitempty"`
+	State  ProposalState `json:"state"`
+	Digest Digest        `json:"digest"`
+	// Rule is the proposal's.
+	Rule     Text      `json:"rule,omitempty"`
+	Reason   Text      `json:"reason,omitempty"`
+	Comments []Comment `json:"comments,omitempty"`
 	// Selection is the approved part of a change. What it leaves out is denied.
 	Selection Selection `json:"selection,omitempty"`
 	// Landing is exactly what the approval of a change is about to do.

@@ -13,6 +13,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 	for _, e := range []Event{
 		Created{}, Started{}, Output{}, Paused{}, Stopping{}, Ended{}, Removed{}, Released{},
 		Judged{}, Proposed{}, Awaited{}, Decision{}, Outcome{}, Undo{}, CheckResult{},
+		Sampled{}, Aside{},
 		Refreshed{}, Settled{}, Notice{}, Trusted{},
 		Spawned{}, Sent{}, Received{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},

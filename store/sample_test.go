@@ -51,6 +51,8 @@ func story() []Event {
 		Outcome{Proposal: 1}, Settled{[]Base{{Path: "l", Seen: Entry{Link: "x"}}}}, Refreshed{Origin: origin, Conflicts: []Text{"c"}},
 		Proposed{4, held.Sum(1), "exec.default", true, held},
 		Decision{Proposal: 4, State: Approved, Digest: held.Sum(1), Grant: &Grant{held.Grants, ScopeProject, then}}, Outcome{Proposal: 4},
+		Sampled{[]Sample{{then, time.Minute, 0.5, 1 << 20, 3, 4096, 100}}},
+		Aside{For: "check", Started: Started{Command: Words{"make"}}, Dir: "/p", Limits: Limits{CPUs: 1}, Network: []Text{"example.com"}},
 		Execs{[]Launch{{then, exec, "grant"}}, true}, Revoked{4},
 		Counted{Host: "example.com", Model: "m", Reply: Tokens{3, 2, 1}, Spending: Spending{10, Tokens{3, 2, 1}, 4, 1, 100}},
 		Alert{"loop", "It repeats.", []Text{"go test"}, "tighten"}, Tightened{Policy{Source: "default", Role: "reader", Phase: "production"}},

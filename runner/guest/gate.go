@@ -74,8 +74,10 @@ func (g *gate) handle(call *execgate.Call) {
 	case call.Err != nil && g.rules != nil:
 		g.explain(call, fmt.Appendf(nil, "agentgate: an exec that cannot be read is denied: %v\n", call.Err))
 		call.Refuse(syscall.EPERM)
-	case g.rules == nil || own:
+	case g.rules == nil:
 		g.allow(call, "")
+	case own:
+		g.allow(call, "agentgate's own program")
 	case g.repeat(call):
 	default:
 		rules, byAgent := g.rules, g.agent && g.rules.IsAgent(call.Caller())

@@ -31,6 +31,23 @@ func newActivity(idle time.Duration) *activity {
 	return a
 }
 
+// stayWhile puts off an idle end for as long as wanted says so. Call it before any work.
+func (a *activity) stayWhile(wanted func() bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.timer.Stop()
+	a.timer = time.AfterFunc(a.idle, func() {
+		stay := wanted()
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.count == 0 && stay {
+			a.timer.Reset(a.idle)
+		} else if a.count == 0 {
+			a.end()
+		}
+	})
+}
+
 // spawn does work in a goroutine of its own.
 func (a *activity) spawn(work func()) {
 	a.mu.Lock()

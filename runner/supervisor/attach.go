@@ -116,6 +116,8 @@ func (s *supervisor) attach(ctx context.Context, id store.TaskID, conn *wire.Con
 
 func (s *supervisor) signal(ctx context.Context, signal wire.Signal) error {
 	if t := s.liveTask(signal.Task); t != nil {
+		// A task can be interrupted even when the journal's disk is full.
+		report(s.journal.Append(t.id, s.operator, store.Notice{Text: store.Text("it is sent the signal " + signal.Signal.String())}))
 		_ = t.sandbox.Signal(ctx, signal.Signal) // the command may just have ended
 	}
 	return nil

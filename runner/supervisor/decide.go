@@ -48,7 +48,7 @@ func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval
 	if err := cmp.Or(checkDigest(p, a.Digest), checkOptions(p, a)); err != nil {
 		return p, err
 	}
-	decision := store.Decision{Proposal: p.ID, State: store.Approved, Digest: p.Digest, Reason: a.Reason, Comments: a.Comments}
+	decision := store.Decision{Proposal: p.ID, State: store.Approved, Digest: p.Digest, Rule: p.Rule, Reason: a.Reason, Comments: a.Comments}
 	switch p.Kind {
 	case store.KindChange:
 		err = s.approveChange(ctx, p, from, decision)
@@ -104,7 +104,7 @@ func (s *supervisor) deny(ctx context.Context, d runner.Denial) (store.Proposal,
 		return p, err
 	}
 	defer unlock()
-	events := []store.Event{store.Decision{Proposal: p.ID, State: store.Denied, Digest: p.Digest, Reason: d.Reason, Comments: d.Comments}}
+	events := []store.Event{store.Decision{Proposal: p.ID, State: store.Denied, Digest: p.Digest, Rule: p.Rule, Reason: d.Reason, Comments: d.Comments}}
 	if p.Kind == store.KindChange {
 		events = append(events, store.Settled{Bases: change.Decided(p.Change, nil)})
 	}

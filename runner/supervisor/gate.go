@@ -104,7 +104,7 @@ func describe(r store.Request, kind store.Kind, ask wire.Ask, ruling policy.Ruli
 func (s *supervisor) expire(task store.TaskID, p store.Proposed, after time.Duration) error {
 	defer s.decisions.lock(task)()
 	err := s.journal.Append(task, store.ByPolicy, store.Decision{
-		Proposal: p.Proposal, State: store.Expired, Digest: p.Digest, Reason: store.Text(fmt.Sprintf("nobody decided it within %s", after)),
+		Proposal: p.Proposal, State: store.Expired, Digest: p.Digest, Rule: p.Rule, Reason: store.Text(fmt.Sprintf("nobody decided it within %s", after)),
 	})
 	if errors.Is(err, store.ErrRefused) {
 		return nil // the operator was first
@@ -174,7 +174,7 @@ func (s *supervisor) withdraw(task store.TaskID, id store.ProposalID) error {
 }
 
 func cancellation(p store.Proposal, why store.Text) store.Decision {
-	return store.Decision{Proposal: p.ID, State: store.Cancelled, Digest: p.Digest, Reason: why}
+	return store.Decision{Proposal: p.ID, State: store.Cancelled, Digest: p.Digest, Rule: p.Rule, Reason: why}
 }
 
 // denied halts a task whose policy stops it at the first denial.

@@ -103,6 +103,8 @@ func (s *supervisor) watchTask(t *live) {
 		return s.restsWithChildren(t, t.waiting.Load() > 0 && !busy.Load() || t.freezer.isFrozen())
 	}
 	t.workers.Go(func() {
+		samples := sampler{last: time.Now(), write: func(batch store.Sampled) { report(s.journal.Append(t.id, store.BySupervisor, batch)) }}
+		defer samples.close()
 		// Most commands are over before their figures would be of use.
 		select {
 		case <-t.running.Done():
@@ -113,6 +115,7 @@ func (s *supervisor) watchTask(t *live) {
 				busy.Store(usage.CPUs > working)
 				t.lookout.used(usage)
 				t.kin.share.usage.Store(&usage)
+				samples.add(time.Now(), usage)
 				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
 			})
 		}

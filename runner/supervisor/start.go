@@ -17,6 +17,9 @@ import (
 
 // run starts a task, or resumes one, and joins the caller to it.
 func (s *supervisor) run(ctx context.Context, spec runner.Spec, conn *wire.Conn) error {
+	if err := s.shipper.Reload(); err != nil {
+		return err
+	}
 	ctx, input := listen(ctx, conn)
 	progress := func(text string) { _ = conn.Send(runner.Message{Progress: store.Text(text)}) } // a hang-up ends ctx
 	begin := s.create

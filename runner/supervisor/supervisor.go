@@ -24,6 +24,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
+	"agentgate/runner/internal/ship"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -38,6 +39,7 @@ type supervisor struct {
 	snapshots *snapshot.Store
 	engines   *backend.Pool
 	board     *board
+	shipper   *ship.Shipper
 
 	stages    locks[store.TaskID]
 	decisions locks[store.TaskID]
@@ -100,7 +102,10 @@ func run(home runner.Home, ready func()) error {
 	if err != nil {
 		return err
 	}
+	s.shipper = ship.Start(s.journal, string(home), home.SettingsDir(os.Getenv))
+	s.activity.stayWhile(s.shipper.Busy)
 	defer func() {
+		s.shipper.Close()
 		s.engines.Close()
 		report(s.journal.Close())
 		lock.Close()
@@ -179,12 +184,14 @@ func idleTime() time.Duration {
 	return 15 * time.Minute
 }
 
-func (s *supervisor) status(context.Context, wire.None) (runner.Status, error) {
+func (s *supervisor) status(ctx context.Context, _ wire.None) (runner.Status, error) {
+	_ = s.shipper.Reload() // its status tells of a fault
+	forwarding := s.shipper.Status(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return runner.Status{
 		PID: os.Getpid(), Version: runner.Version(), Since: s.since,
-		Live: len(s.live), Pending: len(s.board.pendingProposals()),
+		Live: len(s.live), Pending: len(s.board.pendingProposals()), Forwarding: forwarding,
 	}, nil
 }
 

@@ -138,7 +138,7 @@ func (v *toolReview) Decided(ctx context.Context) error {
 		if h.task.running.Err() != nil {
 			why = "its task ended; the next one that meets these tools asks again"
 		}
-		reportUnlessDecided(h.journal.Append(task, store.BySupervisor, store.Decision{Proposal: v.Proposal, State: store.Cancelled, Digest: v.Digest, Reason: why}))
+		reportUnlessDecided(h.journal.Append(task, store.BySupervisor, store.Decision{Proposal: v.Proposal, State: store.Cancelled, Digest: v.Digest, Rule: v.Rule, Reason: why}))
 		return err
 	}
 	if p.State != store.Approved {

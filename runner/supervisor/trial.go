@@ -23,6 +23,9 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 		return store.Ended{}, err
 	}
 	defer network.close()
+	if err := s.recordAside(p, start, env); err != nil {
+		return store.Ended{}, err
+	}
 	box, err := p.engine.Start(ctx, p.box)
 	if err != nil {
 		return store.Ended{}, err

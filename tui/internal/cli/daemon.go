@@ -38,13 +38,13 @@ func (a *app) daemonStatusCommand() *cobra.Command {
 				return a.printJSON(status)
 			}
 			a.printf("the supervisor is running\n")
-			a.printFacts("", []words.Fact{
+			a.printFacts("", append([]words.Fact{
 				{Label: "Process", Text: strconv.Itoa(status.PID)},
 				{Label: "Version", Text: safe.Line(status.Version)},
 				{Label: "Since", Text: a.moment(status.Since)},
 				{Label: "Home", Text: safe.Path(string(a.home))},
 				{Label: "Work", Text: words.Count(status.Live, "live task") + ", " + words.Count(status.Pending, "pending proposal")},
-			})
+			}, a.forwardingFacts(status.Forwarding)...))
 			if status.Version != runner.Version() {
 				a.notef("this program is version %s; after `agentgate daemon stop` the supervisor will be too", runner.Version())
 			}

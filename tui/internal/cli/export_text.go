@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -11,23 +10,16 @@ import (
 )
 
 func exportLines(cmd *cobra.Command, w io.Writer, journal store.Reader, task store.TaskID) error {
+	lines := newRecordLines(w, journal)
 	for record, err := range records(cmd.Context(), journal, store.RecordQuery{Task: task}) {
 		if err == nil {
-			err = writeRecord(w, record)
+			err = lines.write(cmd.Context(), record)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// writeRecord writes one line of JSON.
-func writeRecord(w io.Writer, record store.Record) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	record.Event = eventWithLists(record.Event)
-	return encoder.Encode(record)
 }
 
 func exportCast(cmd *cobra.Command, w io.Writer, journal store.Reader, id store.TaskID) error {

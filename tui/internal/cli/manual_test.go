@@ -13,6 +13,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/store"
+	"agentgate/tui/internal/audit"
 )
 
 // manual returns the text under each third-level heading of the command reference.
@@ -84,7 +85,11 @@ func TestManualHasEveryJSONField(t *testing.T) {
 		"Proposal":    reflect.TypeFor[shownProposal](),
 		"File":        reflect.TypeFor[store.File](),
 		"Outlook":     reflect.TypeFor[runner.Outlook](),
-		"Record":      reflect.TypeFor[store.Record](),
+		"Record":      reflect.TypeFor[shownRecord](),
+		"Line":        reflect.TypeFor[blamedLine](),
+		"Rule":        reflect.TypeFor[audit.Rule](),
+		"Forwarding":  reflect.TypeFor[runner.Forwarding](),
+		"Receiver":    reflect.TypeFor[runner.Receiver](),
 		"Report":      reflect.TypeFor[store.Report](),
 		"Explanation": reflect.TypeFor[explanation](),
 		"Grant":       reflect.TypeFor[runner.Grant](),

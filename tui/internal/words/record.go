@@ -21,6 +21,10 @@ func Record(r store.Record) string {
 		return fmt.Sprintf("started %s in a sandbox, as user %s", safe.Command(e.Command), safe.Line(e.User))
 	case store.Output:
 		return output(e)
+	case store.Sampled:
+		return sampled(e)
+	case store.Aside:
+		return aside(e)
 	case store.Paused:
 		if e.Paused {
 			return "paused by " + Actor(r.Actor)
