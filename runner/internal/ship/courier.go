@@ -46,7 +46,7 @@ type courier struct {
 	host     string
 	path     string
 	pace     pace
-	// most is the records in a batch. A receiver that finds one too large lowers it.
+	// most is the records in a batch. A receiver that finds one too large lowers it for that try.
 	most int
 	at   cursor
 	// placed is set once at is known.
@@ -136,6 +136,9 @@ func (c *courier) note(err error) {
 func (c *courier) catchUp(ctx context.Context) error {
 	if err := c.place(ctx); err != nil {
 		return err
+	}
+	if c.most = batchRecords; c.protocol == byWebhook {
+		c.most = 1
 	}
 	query := store.RecordQuery{
 		NoOutput: !slices.Contains(c.types, "output"),

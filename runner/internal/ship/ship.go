@@ -94,14 +94,12 @@ func (s *Shipper) hire() {
 	var couriers []*courier
 	for _, r := range s.settings.receivers {
 		c := &courier{
-			receiver: r, sender: &post{r}, journal: s.journal, policies: store.PoliciesOf(s.journal), host: host, pace: s.pace, most: batchRecords,
+			receiver: r, sender: &post{r}, journal: s.journal, policies: store.PoliciesOf(s.journal), host: host, pace: s.pace,
 			path:  filepath.Join(s.home, "cursors", r.name),
 			state: runner.Receiver{Name: r.name, Protocol: string(r.protocol), Address: store.Text(r.shown())},
 		}
 		if r.protocol == bySyslog {
 			c.sender = &syslog{r, tls.NewLRUClientSessionCache(1)}
-		} else if r.protocol == byWebhook {
-			c.most = 1
 		}
 		// "From now" must be fixed before the caller records anything.
 		c.note(c.place(ctx))

@@ -76,7 +76,7 @@ func (p *page) section(title string, items []string) {
 }
 
 // WriteSummary writes what one task did and what was decided, as Markdown for a
-// pull request. It names no folder of the operator's, and holds no output.
+// pull request. It holds no output and no diff.
 func WriteSummary(w io.Writer, task store.Task, proposals []store.Proposal, records Records) error {
 	var seen sightings
 	for record, err := range records {
