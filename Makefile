@@ -5,6 +5,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 # Only the race detector needs a C compiler, and one setting means one build cache.
 export CGO_ENABLED = 0
 
+# No scratch journal leaves its key in your keyring.
+export AGENTGATE_KEYRING = off
+
 # ./... leaves out testdata, where the end-to-end harness is.
 PACKAGES = ./... ./testdata/harness ./testdata/soak/...
 

@@ -50,11 +50,6 @@ func (c *Client) Records(ctx context.Context, q store.RecordQuery) ([]store.Reco
 	return call[[]store.Record](ctx, c, wire.OpRecords, q)
 }
 
-// Verify implements [store.Reader].
-func (c *Client) Verify(ctx context.Context) (store.Report, error) {
-	return call[store.Report](ctx, c, wire.OpVerify, wire.None{})
-}
-
 // Content implements [store.Reader].
 func (c *Client) Content(ctx context.Context, d store.Digest) (io.ReadCloser, error) {
 	conn, err := c.begin(ctx, wire.OpContent, d)

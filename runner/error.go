@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -60,6 +61,12 @@ func AsError(err error) *Error {
 	} else if _, ok := errors.AsType[*store.DamageError](err); ok {
 		e.Code = Damaged
 		e.Hint = "nothing was changed; restore the journal from a copy, or move it aside to start a new one"
+	} else if errors.Is(err, store.ErrNoKey) {
+		e.Hint = "unlock the keyring, or put back journal.key; if the key is lost, `agentgate verify` still works, and moving journal.db aside starts a new journal"
+	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		e.Hint = "nothing happens without its record; free some disk space, and try again"
+	} else if errors.Is(err, store.ErrPruned) {
+		e.Code, e.Hint = NotFound, "`agentgate log` lists what is left of its records; an earlier export has them whole, for --journal"
 	} else if errors.Is(err, store.ErrNotFound) {
 		e.Code, e.Hint = NotFound, "`agentgate ls` lists tasks, and `agentgate pending` proposals"
 	}

@@ -206,5 +206,9 @@ type Status struct {
 	Live    int       `json:"live_tasks"`
 	Pending int       `json:"pending"`
 
+	// JournalSize is in bytes.
+	JournalSize int64           `json:"journal_size"`
+	JournalKey  store.PublicKey `json:"journal_key"`
+
 	Forwarding Forwarding `json:"forwarding"`
 }

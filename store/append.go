@@ -5,37 +5,69 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
-	"slices"
-	"time"
-
-	"agentgate/store/internal/boltfile"
 )
 
 // A call is one Append on its way to a commit. One with no events asks only for
 // the buffered content to be committed.
 type call struct {
-	task     TaskID
-	actor    Actor
-	events   []Event
-	payloads [][]byte
+	task    TaskID
+	actor   Actor
+	entries []entry
 
 	done chan struct{}
 	err  error
 }
 
+// An entry is an event, made ready to be stored before its caller's turn.
+type entry struct {
+	event Event
+	// content is what the event names.
+	content               []Digest
+	sealed                []byte
+	payloadSum, sealedSum Digest
+}
+
 // Append records events of a task, or of none if task is zero. When it returns
-// nil they are all durable, with all content that was put before. When the fold
-// refuses one, none is recorded, and the error wraps [ErrRefused].
+// nil they are all durable and signed, with all content that was put before.
+// When the fold refuses one, none is recorded, and the error wraps [ErrRefused].
 func (j *Journal) Append(task TaskID, actor Actor, events ...Event) error {
-	c := &call{task: task, actor: actor, events: events}
+	if !j.writable() {
+		return errReadOnly
+	}
 	for _, e := range events {
-		body, err := encodeEvent(e)
-		if err != nil {
-			return err
+		if _, ok := e.(Pruned); ok {
+			return refusef("only Prune may say that a task is pruned")
 		}
-		c.payloads = append(c.payloads, salted(body))
+	}
+	c, err := j.newCall(task, actor, events...)
+	if err != nil {
+		return err
 	}
 	return j.submit(c)
+}
+
+func (j *Journal) newCall(task TaskID, actor Actor, events ...Event) (*call, error) {
+	c := &call{task: task, actor: actor, entries: make([]entry, len(events))}
+	if len(actor) > maxHeader/8 {
+		return nil, refusef("its actor's name is too long")
+	}
+	for i, event := range events {
+		body, err := encodeEvent(event)
+		if err != nil {
+			return nil, err
+		}
+		content, err := j.namedBy(event)
+		if err != nil {
+			return nil, err
+		}
+		payload := envelope{content}.wrap(body)
+		if !withinLimits(payload) {
+			return nil, refusef("a record holds at most %d MiB and %d values", maxPayload>>20, maxValues)
+		}
+		sealed := j.key.Payloads.Seal(nil, payload, nil)
+		c.entries[i] = entry{event, content, sealed, Sum(payload), Sum(sealed)}
+	}
+	return c, nil
 }
 
 // submit queues c and waits for its commit. Whoever gets the turn commits all
@@ -52,11 +84,27 @@ func (j *Journal) submit(c *call) error {
 		select {
 		case <-c.done:
 		default:
-			runtime.Gosched() // callers that the last commit woke may be about to queue
+			j.gather()
 			j.commit()
 		}
 	}
 	return c.err
+}
+
+// gather lets the callers that the last commit woke queue again, for as long as
+// they keep coming. Without it, busy writers fall into two halves that take turns.
+func (j *Journal) gather() {
+	for idle, before := 0, 0; idle < 3; idle++ {
+		j.mu.Lock()
+		queued := len(j.queue)
+		j.mu.Unlock()
+		if queued >= j.crowd {
+			return
+		} else if queued > before {
+			idle, before = 0, queued
+		}
+		runtime.Gosched()
+	}
 }
 
 // errNothingToCommit spares the disk when every call was refused.
@@ -68,23 +116,23 @@ func (j *Journal) commit() {
 	j.queue = nil
 	j.mu.Unlock()
 
-	var b batch
+	var written *batch
 	var delta Delta
-	err := j.transact(j.db.Update, func(v *view) (err error) {
-		if err := b.write(v, contents, calls); err != nil || len(observers) == 0 {
+	err := j.update(j.db, func(b *batch) (err error) {
+		if err := b.write(contents, calls); err != nil {
 			return err
 		}
-		delta, err = b.delta()
+		if written = b; len(observers) > 0 {
+			delta, err = b.delta()
+		}
 		return err
 	})
 	if err == nil {
-		j.committed(&b, contents)
+		j.committed(written, contents, delta)
 	}
-	if err == nil && len(delta.Tasks)+len(delta.Proposals) > 0 {
-		for _, observe := range observers {
-			observe(delta)
-		}
-	}
+	j.mu.Lock()
+	j.crowd = len(calls) + len(j.queue)
+	j.mu.Unlock()
 	for _, c := range calls {
 		if c.err == nil && err != nil {
 			c.err = fmt.Errorf("cannot write the journal: %w", err)
@@ -93,16 +141,22 @@ func (j *Journal) commit() {
 	}
 }
 
-func (j *Journal) committed(b *batch, contents map[Digest][]byte) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.changed != nil {
-		close(j.changed)
-		j.changed = nil
+// maxTaskHeads bounds the tasks whose last hash is remembered.
+const maxTaskHeads = 4096
+
+// committed takes note of a commit, and tells of it. The caller has the turn.
+func (j *Journal) committed(b *batch, contents map[contentName]storedContent, delta Delta) {
+	if j.head = b.head; len(j.taskHeads) > maxTaskHeads {
+		clear(j.taskHeads)
 	}
-	for d, stored := range contents {
-		delete(j.buffer, d)
-		j.buffered -= bufferCost(stored)
+	maps.Copy(j.taskHeads, b.taskHeads)
+	j.mu.Lock()
+	for name, stored := range contents {
+		delete(j.buffer, name)
+		j.buffered -= stored.cost()
+	}
+	for _, name := range b.named {
+		j.recent.settle(name)
 	}
 	for _, id := range b.tasks {
 		j.lastTask = max(j.lastTask, id)
@@ -110,95 +164,25 @@ func (j *Journal) committed(b *batch, contents map[Digest][]byte) {
 	for _, id := range b.proposals {
 		j.lastProposal = max(j.lastProposal, id)
 	}
+	if j.changed != nil {
+		close(j.changed)
+		j.changed = nil
+	}
+	observers := j.observers
+	j.mu.Unlock()
+	if len(delta.Tasks)+len(delta.Proposals) > 0 {
+		for _, observe := range observers {
+			observe(delta)
+		}
+	}
 }
 
-// A batch writes the calls of one commit.
-type batch struct {
-	*view
-	seq  uint64
-	head Digest
-	// list is the digest of the list of content that the next record seals.
-	list Digest
-	// tasks and proposals are those whose rows changed.
-	tasks     []TaskID
-	proposals []ProposalID
-}
-
-func (b *batch) write(v *view, contents map[Digest][]byte, calls []*call) (err error) {
-	b.view, b.seq = v, v.lastSeq()
-	v.records.FillPercent = 1 // keys only ascend
-	if b.head, err = v.hashOf(b.seq); err != nil {
-		return err
+// Changed returns a channel that is closed at the next commit.
+func (j *Journal) Changed() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changed == nil {
+		j.changed = make(chan struct{})
 	}
-	if err := v.addContents(contents, b.seq+1); err != nil {
-		return err
-	}
-	if list := v.part(b.seq+1, listPart); len(list) > 0 {
-		b.list = saltedSum(list)
-	}
-	result := errNothingToCommit
-	for _, c := range calls {
-		d := newDraft(v.rows)
-		for i := 0; i < len(c.events) && c.err == nil; i++ {
-			c.err = d.fold(Record{Seq: b.seq + 1 + uint64(i), Task: c.task, Event: c.events[i]})
-		}
-		if c.err != nil {
-			continue
-		}
-		if err := b.addRecords(c); err != nil {
-			return err
-		}
-		if err := b.addRows(d); err != nil {
-			return err
-		}
-		result = nil
-	}
-	return result
-}
-
-func (b *batch) addRecords(c *call) error {
-	taskHead, err := b.hashOf(greatest(b.threads, key("", uint64(c.task))))
-	if err != nil {
-		return err
-	}
-	now := time.Now().UTC()
-	for i, e := range c.events {
-		b.seq++
-		h := header{
-			Seq: b.seq, Time: now, Task: c.task, Type: e.eventType(), Actor: Text(c.actor),
-			Prev: b.head, TaskPrev: taskHead, Payload: saltedSum(c.payloads[i]),
-		}
-		h.Contents, b.list = b.list, Digest{}
-		err := errors.Join(
-			boltfile.Put(b.records, partKey(b.seq, headerPart), h.seal()),
-			boltfile.Put(b.records, partKey(b.seq, payloadPart), c.payloads[i]),
-			b.threads.Put(threadKey(c.task, b.seq), []byte{}),
-		)
-		if err != nil {
-			return err
-		}
-		b.head, taskHead = h.hash, h.hash
-	}
-	return nil
-}
-
-func (b *batch) addRows(d *draft) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(d.changes)) {
-		k := []byte(name)
-		switch name[:1] {
-		case taskRows:
-			b.tasks = append(b.tasks, TaskID(lastNumber(k)))
-		case proposalRows:
-			b.proposals = append(b.proposals, ProposalID(lastNumber(k)))
-		}
-		if row := d.changes[name]; row == nil {
-			err = b.index.Delete(k)
-		} else {
-			err = b.index.Put(k, row)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return j.changed
 }

@@ -21,36 +21,29 @@ const (
 	cacheLimit   = 32 << 20
 )
 
-func (c *recordCache) open(h header, payload []byte) (Record, error) {
-	if len(payload) < worthCaching {
-		return h.open(payload)
-	}
+func (c *recordCache) find(hash Digest) (Record, bool) {
 	c.mu.Lock()
-	cached, ok := c.records[h.hash]
-	c.mu.Unlock()
-	if ok {
-		return cached.Record, nil
-	}
-	r, err := h.open(payload)
-	if err == nil {
-		c.keep(cachedRecord{r, len(payload)})
-	}
-	return r, err
+	defer c.mu.Unlock()
+	cached, ok := c.records[hash]
+	return cached.Record, ok
 }
 
-func (c *recordCache) keep(r cachedRecord) {
+func (c *recordCache) keep(r Record, size int) {
+	if size < worthCaching {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.records == nil {
 		c.records = map[Digest]cachedRecord{}
 	}
 	for hash, old := range c.records {
-		if c.size+r.size <= cacheLimit {
+		if c.size+size <= cacheLimit {
 			break
 		}
 		delete(c.records, hash)
 		c.size -= old.size
 	}
-	c.size += r.size - c.records[r.Hash].size
-	c.records[r.Hash] = r
+	c.size += size - c.records[r.Hash].size
+	c.records[r.Hash] = cachedRecord{r, size}
 }

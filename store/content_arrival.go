@@ -12,8 +12,6 @@ import (
 	"agentgate/store/internal/seal"
 )
 
-func (f contentFolder) ofTask(task TaskID) string { return filepath.Join(string(f), task.String()) }
-
 // An arrival is an encrypted file that has no name yet.
 type arrival struct {
 	temp *os.File

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
@@ -9,82 +8,80 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
-
-	"agentgate/store/internal/boltfile"
 )
 
-// A contentFolder lies beside a database and holds its large contents, each in
-// a file that is named by its digest. It is made when the first one comes.
+// A contentFolder holds a journal's large contents and its tasks' files. It is
+// made when the first one comes.
 type contentFolder string
 
-func (f contentFolder) path(d Digest) string { return filepath.Join(string(f), d.String()) }
+// folderBeside names the folder after the journal's key, so that a new journal
+// never takes for its own, or prunes, the files of one that was moved aside.
+func folderBeside(db string, public PublicKey) contentFolder {
+	return contentFolder(filepath.Join(strings.TrimSuffix(db, ".db")+".content", public.String()[:16]))
+}
+
+func (f contentFolder) path(sum Digest) string { return filepath.Join(string(f), sum.String()) }
 
 func (f contentFolder) incoming() string { return filepath.Join(string(f), "incoming") }
 
-// sweep removes what a crash left half written. A failure only wastes space.
-func (f contentFolder) sweep() { _ = os.RemoveAll(f.incoming()) }
+func (f contentFolder) ofTask(task TaskID) string { return filepath.Join(string(f), task.String()) }
 
-// put stores r durably.
-func (f contentFolder) put(r io.Reader) (d Digest, size int64, err error) {
-	if err := os.MkdirAll(f.incoming(), 0o700); err != nil {
-		return d, 0, err
-	}
-	temp, err := os.CreateTemp(f.incoming(), "")
-	if err != nil {
-		return d, 0, err
-	}
-	defer func() {
-		temp.Close()
-		_ = os.Remove(temp.Name())
-	}()
-	sum := sha256.New()
-	if size, err = io.Copy(io.MultiWriter(temp, sum), r); err != nil {
-		return d, 0, err
-	}
-	sum.Sum(d[:0])
-	if info, err := os.Stat(f.path(d)); err != nil || info.Size() != size {
-		if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
-			return d, 0, err
-		}
-		if err := os.Rename(temp.Name(), f.path(d)); err != nil {
-			return d, 0, err
-		}
-	}
-	return d, size, errors.Join(boltfile.SyncFolder(string(f)), boltfile.SyncFolder(filepath.Dir(string(f))))
+// sweepUnfinished removes what a crash left half written. A failure only wastes space.
+func (j *Journal) sweepUnfinished() {
+	_ = os.RemoveAll(j.beside.incoming())
+	_ = os.Remove(j.nextPath())
 }
 
-// open fails with [ErrNotFound] if the database came without its folder.
-func (f contentFolder) open(d Digest) (io.ReadCloser, error) {
-	file, err := os.OpenFile(f.path(d), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang
-	if errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(string(f)); err != nil {
-			return nil, fmt.Errorf("content %s: %w: it lay in the folder %s, which was not copied with the journal",
-				d.Short(), ErrNotFound, filepath.Base(string(f)))
-		}
-		return nil, contentDamage(d, missing)
+// openFile opens a content's file, as it is stored.
+func (j *Journal) openFile(sum Digest) (io.ReadCloser, error) {
+	if j.bare {
+		return nil, fmt.Errorf("content file %s: %w: it lay in the folder %s, which was not copied with the journal",
+			sum.Short(), ErrNotFound, filepath.Base(filepath.Dir(string(j.beside))))
+	}
+	file, err := os.OpenFile(j.beside.path(sum), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, contentDamage(sum, missing)
 	} else if err != nil {
 		return nil, err
 	}
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		file.Close()
-		return nil, contentDamage(d, missing)
+		return nil, contentDamage(sum, missing)
 	}
-	return &checkedFile{file, sha256.New(), d}, nil
+	return file, nil
 }
 
-// A checkedFile ends in an error unless its bytes have the digest want.
-type checkedFile struct {
-	io.ReadCloser
+// Size returns how many bytes the database and the files beside it take.
+func (j *Journal) Size() int64 { return sizeOf(j.db.Path()) + sizeOf(string(j.beside)) }
+
+// sizeOf passes over what cannot be read, as files come and go meanwhile.
+func sizeOf(path string) (size int64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
+}
+
+// A checkedReader ends in a [*DamageError] unless its bytes have the digest want.
+type checkedReader struct {
+	io.Reader
 	sum  hash.Hash
 	want Digest
 }
 
-func (f *checkedFile) Read(p []byte) (int, error) {
-	n, err := f.ReadCloser.Read(p)
-	f.sum.Write(p[:n])
-	if errors.Is(err, io.EOF) && Digest(f.sum.Sum(nil)) != f.want {
-		err = contentDamage(f.want, altered)
+func (r *checkedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.sum.Write(p[:n])
+	if _, ofSystem := errors.AsType[*fs.PathError](err); err == nil || ofSystem {
+		return n, err
+	}
+	if err != io.EOF || Digest(r.sum.Sum(nil)) != r.want { //nolint:errorlint // a reader's end is never wrapped
+		err = contentDamage(r.want, altered)
 	}
 	return n, err
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"go.etcd.io/bbolt"
 )
 
 func put(t testing.TB, j *Journal, data []byte) Digest {
@@ -55,9 +57,21 @@ func TestContentOfAnySizeComesBack(t *testing.T) {
 }
 
 func commits(j *Journal) int {
-	tx := must(j.db.Begin(false))
-	defer func() { _ = tx.Rollback() }()
-	return tx.ID()
+	var id int
+	_ = j.db.Update(func(tx *bbolt.Tx) error { id = tx.ID(); return errNothingToCommit })
+	return id
+}
+
+// limitFile bounds the database's size, as a full disk would.
+func limitFile(t *testing.T, j *Journal, size int) {
+	t.Helper()
+	equal(t, j.db.Update(func(tx *bbolt.Tx) error { tx.DB().MaxSize = size; return errNothingToCommit }), errNothingToCommit)
+}
+
+// fileOf returns where a large content lies.
+func fileOf(t *testing.T, j *Journal, d Digest) string {
+	t.Helper()
+	return j.beside.path(Digest(must(j.stored(t.Context(), j.nameOf(d)))))
 }
 
 func TestSmallContentsShareTheNextCommit(t *testing.T) {
@@ -95,31 +109,34 @@ func TestAFailedPutLeavesNothing(t *testing.T) {
 }
 
 func TestContentBesideTheDatabase(t *testing.T) {
-	j := openIn(t, t.TempDir())
-	check(t, j.Append(0, BySupervisor, Notice{}))
-	data := make([]byte, insideLimit+1)
-	large := put(t, j, data)
-	put(t, j, []byte("small"))
-	check(t, j.Append(0, BySupervisor, Notice{}))
+	dir := t.TempDir()
+	j := openIn(t, dir)
+	check(t, j.Append(1, BySupervisor, named("")))
+	large := put(t, j, make([]byte, insideLimit+1))
+	check(t, j.Append(1, BySupervisor, Called{Input: large}, Called{Input: put(t, j, []byte("small"))}))
 
 	bare := filepath.Join(t.TempDir(), FileName)
 	check(t, os.WriteFile(bare, must(os.ReadFile(j.db.Path())), 0o400))
-	copied := must(OpenReadOnly(bare))
+	copied := must(Keys{Home: dir}.OpenReadOnly(bare))
 	defer copied.Close()
 	report := must(copied.Verify(t.Context()))
 	equal(t, [2]int{report.Contents, report.Unchecked}, [2]int{1, 1})
 	if _, err := copied.Content(t.Context(), large); !errors.Is(err, ErrNotFound) {
 		t.Errorf("content that was not copied: %v", err)
 	}
+	_, err := verifyAt(filepath.Dir(bare))
+	wantDamage(t, err, 2, missing)
 
-	data[7] = 1
-	check(t, os.WriteFile(j.beside.path(large), data, 0o600))
-	_, err := ReadContent(t.Context(), j, large)
+	file := fileOf(t, j, large)
+	check(t, os.WriteFile(file, flipped(must(os.ReadFile(file)), 80_000), 0o600))
+	_, err = ReadContent(t.Context(), j, large)
 	wantDamage(t, err, 0, altered)
-	_, err = j.Verify(t.Context())
-	wantDamage(t, err, 2, altered)
+	for _, q := range []AuditQuery{{}, {Task: 1}} {
+		_, err = j.Audit(t.Context(), q)
+		wantDamage(t, err, 2, altered)
+	}
 
-	check(t, os.Remove(j.beside.path(large)))
+	check(t, os.Remove(file))
 	_, err = j.Verify(t.Context())
 	wantDamage(t, err, 2, missing)
 }

@@ -10,16 +10,20 @@
 // keeps the fold's result as an index, in the same transaction as the records;
 // [State] runs the same fold in memory, for replay.
 //
-// A record is a header and a payload. Headers are chained by hash, across the
-// journal and within each task, and each holds a salted digest of its payload.
-// Files and long output are content: bytes that are stored once and named by
-// their [Digest]. [Journal.Verify] checks all of it. A file that is damaged
-// gives a [*DamageError], and is left as it is.
+// A record is a header and an encrypted payload. Headers are chained by hash,
+// across the journal and within each task, and every commit signs the last.
+// Files and long output are content: bytes that are stored once, encrypted, and
+// named by their [Digest]. [Journal.Verify] checks all of it, and needs no key.
+// A file that is damaged gives a [*DamageError], and is left as it is.
+//
+// [Export] writes a task, or all, as one file that [OpenExport] reads anywhere.
+// [Journal.Prune] leaves only the headers of old tasks. Both go by the fields of
+// type [Digest] in an event to know which content it needs.
 //
 // To add a kind of event, declare its struct with an eventType method, list it
 // in the table in record.go and, if it changes a task or a proposal, give it a
 // case in fold.go. A field that is added to a [Request] must be left out of JSON
 // when it is zero, or the digests of recorded proposals would change.
 //
-// docs/journal.md gives the format.
+// docs/journal-format.md gives the format.
 package store

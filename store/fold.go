@@ -52,10 +52,14 @@ func (d *draft) fold(r Record) error {
 		return d.onTask(r.Task, d.count)
 	case Trusted:
 		d.put(digestKey(trustRows, Sum([]byte(e.Project))), r.Seq)
-		return d.knownOrNone(r.Task)
+		return d.lasting(r.Task, d.knownOrNone)
 	case Pinned:
 		d.put(pinKey(e.Project, e.Server), r.Seq)
-		return d.known(r.Task)
+		return d.lasting(r.Task, d.known)
+	case Withheld:
+		return d.withheld(r.Task)
+	case Pruned:
+		return d.prune(r.Task, e)
 	case Notice:
 		return d.knownOrNone(r.Task)
 	default:

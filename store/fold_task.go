@@ -27,7 +27,7 @@ func (d *draft) create(id TaskID, e Created) error {
 	if id == 0 {
 		return refusef("a new task needs an id")
 	}
-	if d.known(id) == nil {
+	if d.known(id) == nil || d.find(key(prunedTasks, uint64(id))) != nil {
 		return refusef("%s exists already", id)
 	}
 	row := taskRow{Created: d.seq}

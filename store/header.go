@@ -1,18 +1,16 @@
 package store
 
 import (
-	"crypto/rand"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"slices"
 	"strconv"
 	"time"
 )
 
-// A header is the part of a record that is chained. Its hash covers its stored
-// bytes, so a later format can add a field.
+// A header is the part of a record that is chained, and is not encrypted. Its
+// hash covers its stored bytes, so a later format can add a field.
 type header struct {
 	Seq   uint64    `json:"seq"`
 	Time  time.Time `json:"time"`
@@ -23,37 +21,25 @@ type header struct {
 	// in the task.
 	Prev     Digest `json:"prev"`
 	TaskPrev Digest `json:"task_prev"`
-	// Payload and Contents are salted digests, of the event and of the list of
-	// content that was stored with it. Without the salt they confirm no guess.
+	// Payload is the digest of the salted payload, which an export carries.
+	// Sealed and Contents are those of the encrypted payload and of the list of
+	// content, which the database holds. So neither needs a secret to verify.
 	Payload  Digest `json:"payload"`
+	Sealed   Digest `json:"sealed"`
 	Contents Digest `json:"contents"`
 
 	hash Digest
 }
 
-const saltSize = 16
+// maxHeader is the size past which a header is taken for damage.
+const maxHeader = 8 << 10
 
-// salted returns a stored payload or list: a form, a new salt and the body.
-func salted(body []byte) []byte {
-	var salt [saltSize]byte
-	_, _ = rand.Read(salt[:]) // never fails
-	return slices.Concat([]byte{formPlain}, salt[:], body)
-}
+func (h header) point() point { return point{h.Seq, h.hash} }
 
-// unsalted returns the body of what salted made, if it has the digest want.
-func unsalted(stored []byte, want Digest) (body []byte, ok bool) {
-	if len(stored) <= saltSize || stored[0] != formPlain || saltedSum(stored) != want {
-		return nil, false
-	}
-	return stored[1+saltSize:], true
-}
-
-func saltedSum(stored []byte) Digest { return Sum(stored[1:]) }
-
-// seal sets h's hash, and returns the hash and the header as they are stored.
+// encode sets h's hash, and returns the hash and the header as they are stored.
 // It writes the JSON by hand because every writer waits while it runs.
-func (h *header) seal() []byte {
-	out := make([]byte, sha256.Size, 512)
+func (h *header) encode() []byte {
+	out := make([]byte, sha256.Size, 576)
 	out = strconv.AppendUint(append(out, `{"seq":`...), h.Seq, 10)
 	out = append(h.Time.AppendFormat(append(out, `,"time":"`...), time.RFC3339Nano), '"')
 	field := func(name string) []byte { return append(append(append(out, `,"`...), name...), `":`...) }
@@ -70,6 +56,7 @@ func (h *header) seal() []byte {
 	digest("prev", h.Prev)
 	digest("task_prev", h.TaskPrev)
 	digest("payload", h.Payload)
+	digest("sealed", h.Sealed)
 	digest("contents", h.Contents)
 	out = append(out, '}')
 	h.hash = Sum(out[sha256.Size:])
@@ -88,33 +75,36 @@ func headerHash(seq uint64, stored []byte) (Digest, error) {
 	return Digest(stored), nil
 }
 
-func openHeader(seq uint64, stored []byte) (h header, err error) {
+// parseHeader reads a stored header, and blames seq if it cannot.
+func parseHeader(seq uint64, stored []byte) (h header, err error) {
 	if h.hash, err = headerHash(seq, stored); err != nil {
 		return h, err
 	}
-	if json.Unmarshal(stored[sha256.Size:], &h) != nil {
+	if len(stored) > maxHeader || json.Unmarshal(stored[sha256.Size:], &h) != nil || h.Task != taskOf(stored) {
 		return h, &DamageError{seq, "its header is malformed"}
-	}
-	if h.Seq != seq {
-		return h, &DamageError{seq, "another record stands in its place"}
 	}
 	return h, nil
 }
 
-// open returns h's record, given its stored payload.
-func (h header) open(payload []byte) (Record, error) {
-	if payload == nil {
-		return Record{}, &DamageError{h.Seq, "its payload is missing"}
+func openHeader(seq uint64, stored []byte) (header, error) {
+	h, err := parseHeader(seq, stored)
+	if err == nil && h.Seq != seq {
+		err = &DamageError{seq, "another record stands in its place"}
 	}
-	body, ok := unsalted(payload, h.Payload)
-	if !ok {
-		return Record{}, &DamageError{h.Seq, "its payload does not match its digest"}
-	}
-	event, err := decodeEvent(h.Type, body)
-	if err != nil && !errors.Is(err, ErrNewer) {
-		err = &DamageError{h.Seq, "its payload is malformed"}
-	}
-	return h.record(event), err
+	return h, err
+}
+
+// skim finds a field of a stored header without parsing the rest. A quote
+// within a value is escaped, so no value can pass for a field.
+func skim(stored []byte, opening string) []byte {
+	_, rest, _ := bytes.Cut(stored[min(len(stored), sha256.Size):], []byte(opening))
+	value, _, _ := bytes.Cut(rest, []byte(`"`))
+	return value
+}
+
+func taskOf(stored []byte) (id TaskID) {
+	_ = id.UnmarshalText(skim(stored, `,"task":"`)) // no task, if it is malformed
+	return id
 }
 
 func (h header) record(e Event) Record {

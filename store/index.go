@@ -3,26 +3,28 @@ package store
 import (
 	"encoding/binary"
 	"encoding/json"
-	"hash/crc32"
 )
 
 // The index is the fold's result. Its rows hold states and the numbers of
-// records, and none of a payload's text. So they stay small however large a
-// proposal is, and need no protection that a payload may be given.
+// records, and none of a payload's text, so they stay small however large a
+// proposal is. A prune and an import fold it anew from some tasks' records, so a
+// record's fold must not need another task's rows.
 //
 // A key is one of these letters, and then 8-byte numbers or a digest.
 const (
-	taskRows     = "t" // task: taskRow
-	keptTasks    = "k" // task, while it is not removed
-	liveTasks    = "l" // task, while it has not ended
-	namedTasks   = "n" // digest of a name: the task that holds it
-	proposalRows = "p" // proposal: proposalRow
-	pendingOnes  = "w" // proposal, while it is pending
-	ofTask       = "o" // task and proposal
-	grantedOnes  = "g" // proposal, while its grant is not revoked
-	unfinished   = "u" // an approval's or undo's record, until its outcome
-	pinRows      = "d" // digest of a server's name and a project's path: the last record of pins
-	trustRows    = "y" // digest of a project's path: the last record of trust
+	taskRows        = "t" // task: taskRow
+	keptTasks       = "k" // task, while it is not removed
+	liveTasks       = "l" // task, while it has not ended
+	namedTasks      = "n" // digest of a name: the task that holds it
+	proposalRows    = "p" // proposal: proposalRow
+	pendingOnes     = "w" // proposal, while it is pending
+	ofTask          = "o" // task and proposal
+	grantedOnes     = "g" // proposal, while its grant is not revoked
+	unfinished      = "u" // an approval's or undo's record, until its outcome
+	pinRows         = "d" // digest of a server's name and a project's path: the last record of pins
+	trustRows       = "y" // digest of a project's path: the last record of trust
+	prunedTasks     = "x" // task: its prune record
+	prunedProposals = "z" // proposal: its task's prune record
 )
 
 func key(table string, numbers ...uint64) string {
@@ -33,7 +35,7 @@ func key(table string, numbers ...uint64) string {
 	return string(k)
 }
 
-func digestKey(table string, d Digest) string { return table + string(d[:]) }
+func digestKey(table string, d Digest) string { return table + digestMark + string(d[:]) }
 
 // lastNumber returns the number that ends a key, or 0 if it is too short.
 func lastNumber(k []byte) uint64 {
@@ -89,30 +91,23 @@ func (find rows) read(key string, into any) (found bool, err error) {
 	if stored == nil {
 		return false, nil
 	}
-	_, body, ok := openRow(key, stored)
+	_, body, ok := openRow(stored)
 	if !ok || json.Unmarshal(body, into) != nil {
 		return false, &DamageError{Cause: "a row of the index is malformed"}
 	}
 	return true, nil
 }
 
-// sealRow frames a row with the record that wrote it and a checksum, so that
-// damage shows on an ordinary read.
-func sealRow(key string, seq uint64, body []byte) []byte {
-	row := append(binary.BigEndian.AppendUint64(nil, seq), body...)
-	return binary.BigEndian.AppendUint32(row, rowSum(key, row))
+// newRow frames a row with the record that wrote it.
+func newRow(seq uint64, body []byte) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, seq), body...)
 }
 
-func openRow(key string, stored []byte) (seq uint64, body []byte, ok bool) {
-	end := len(stored) - 4
-	if end < 8 || binary.BigEndian.Uint32(stored[end:]) != rowSum(key, stored[:end]) {
+func openRow(row []byte) (seq uint64, body []byte, ok bool) {
+	if len(row) < 8 {
 		return 0, nil, false
 	}
-	return binary.BigEndian.Uint64(stored), stored[8:end], true
-}
-
-func rowSum(key string, row []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, row)
+	return binary.BigEndian.Uint64(row), row[8:], true
 }
 
 // A draft holds changes to an index apart from it, so that a refusal leaves no
@@ -139,10 +134,10 @@ func (d *draft) put(key string, row any) {
 	if err != nil {
 		panic(err) // every field of a row has an encoding
 	}
-	d.changes[key] = sealRow(key, d.seq, body)
+	d.changes[key] = newRow(d.seq, body)
 }
 
 // mark keeps a key that has no row of its own.
-func (d *draft) mark(key string) { d.changes[key] = sealRow(key, d.seq, nil) }
+func (d *draft) mark(key string) { d.changes[key] = newRow(d.seq, nil) }
 
 func (d *draft) drop(key string) { d.changes[key] = nil }

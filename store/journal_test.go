@@ -112,7 +112,7 @@ func TestJournalSurvivesReopening(t *testing.T) {
 	check(t, j.Append(7, BySupervisor, Outcome{Proposal: 9}))
 	equal(t, len(must(j.Unfinished(t.Context()))), 0)
 	records := allRecords(t, j, RecordQuery{})
-	equal(t, must(j.Verify(t.Context())), Report{Records: 6, Head: records[5].Hash})
+	equal(t, must(j.Verify(t.Context())), Report{Records: 6, Head: records[5].Hash, Key: j.Key(), Size: j.Size()})
 }
 
 func TestStateIsPrivate(t *testing.T) {
@@ -129,19 +129,19 @@ func TestStateIsPrivate(t *testing.T) {
 
 func TestOpenReadOnly(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := OpenReadOnly(dir); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := (Keys{}).OpenReadOnly(dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("with no journal: %v", err)
 	}
 	equal(t, len(must(os.ReadDir(dir))), 0)
 	writer := openIn(t, dir)
-	if _, err := OpenReadOnly(dir); !errors.Is(err, ErrBusy) {
+	if _, err := (Keys{}).OpenReadOnly(dir); !errors.Is(err, ErrBusy) {
 		t.Errorf("beside a writer: %v", err)
 	}
 	check(t, writer.Close())
 
-	reader, err := OpenReadOnly(filepath.Join(dir, FileName))
+	reader, err := Keys{}.OpenReadOnly(filepath.Join(dir, FileName))
 	check(t, err)
-	equal(t, must(reader.Verify(t.Context())), Report{})
+	equal(t, must(reader.Verify(t.Context())).Records, 0)
 	if reader.Append(0, BySupervisor, Notice{}) == nil {
 		t.Error("a reader appended")
 	}
@@ -295,13 +295,13 @@ func TestAFailedCommitRecordsNothingAndLosesNothing(t *testing.T) {
 	observed := 0
 	j.Observe(func(Delta) { observed++ })
 	d := put(t, j, make([]byte, insideLimit))
-	j.db.MaxSize = 1 // the file can grow no more
+	limitFile(t, j, 1) // the file can grow no more
 	if err := j.Append(1, BySupervisor, named("a")); err == nil || errors.Is(err, ErrRefused) {
 		t.Fatalf("with no room: %v", err)
 	}
-	equal(t, must(j.Verify(t.Context())), Report{})
+	equal(t, must(j.Verify(t.Context())).Records, 0)
 
-	j.db.MaxSize = 0
+	limitFile(t, j, 0)
 	check(t, j.Append(1, BySupervisor, named("a")))
 	equal(t, observed, 1)
 	equal(t, must(j.Verify(t.Context())).Contents, 1)

@@ -4,14 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
-)
-
-// A page of records ends at whichever of these it reaches first.
-const (
-	pageRecords = 1000
-	pageBytes   = 4 << 20
 )
 
 // Tasks implements [Reader].
@@ -87,52 +80,6 @@ func (j *Journal) Proposals(ctx context.Context, q ProposalQuery) ([]Proposal, e
 	})
 	slices.Reverse(proposals)
 	return proposals, err
-}
-
-// Records implements [Reader]. A page stops short of a damaged record, so that
-// all before it can be read; the next call then fails.
-func (j *Journal) Records(ctx context.Context, q RecordQuery) ([]Record, error) {
-	var page []Record
-	err := j.read(ctx, func(v *view) error {
-		size := 0
-		for seq := range v.seqs(q) {
-			if len(page) == pageRecords || size >= pageBytes || ctx.Err() != nil {
-				break
-			}
-			h, err := v.header(seq)
-			if err != nil {
-				return err
-			}
-			if q.Task != 0 && h.Task != q.Task {
-				return &DamageError{seq, "it is listed under another task"}
-			}
-			if q.NoOutput && h.Type == (Output{}).eventType() || q.NoExecs && (h.Type == (Execs{}).eventType() || h.Type == (Connections{}).eventType()) {
-				continue
-			}
-			payload := v.part(seq, payloadPart)
-			r, err := h.open(payload)
-			if err != nil {
-				return err
-			}
-			page, size = append(page, r), size+len(payload)
-		}
-		return ctx.Err()
-	})
-	if len(page) > 0 {
-		return page, nil
-	}
-	return nil, err
-}
-
-func (v *view) seqs(q RecordQuery) iter.Seq[uint64] {
-	if q.Task != 0 {
-		return ascending(v.threads, key("", uint64(q.Task)), q.After)
-	}
-	return func(yield func(uint64) bool) {
-		for seq, last := q.After, v.lastSeq(); seq < last && yield(seq+1); {
-			seq++
-		}
-	}
 }
 
 // Trusted returns the digest of the policy that the operator last accepted for

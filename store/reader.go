@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 )
 
 // A Reader reads a journal: one that is open here, or the supervisor's. No
@@ -20,8 +21,10 @@ type Reader interface {
 	Proposals(ctx context.Context, q ProposalQuery) ([]Proposal, error)
 	// Records returns the next page of matching records. An empty page is the end.
 	Records(ctx context.Context, q RecordQuery) ([]Record, error)
-	// Verify checks the chain, the index and the stored content.
+	// Verify checks the chain and its signatures, the stored content and the index.
 	Verify(ctx context.Context) (Report, error)
+	// Audit is Verify for one task, or against a head that was kept elsewhere.
+	Audit(ctx context.Context, q AuditQuery) (Report, error)
 }
 
 // A ContentReader opens stored content by its digest.
@@ -74,6 +77,17 @@ type RecordQuery struct {
 	NoOutput bool `json:"no_output,omitempty"`
 	// NoExecs leaves out [Execs] and [Connections] records, which are most of the rest.
 	NoExecs bool `json:"no_execs,omitempty"`
+	// HeadersOnly needs no key, and makes every event a [Withheld].
+	HeadersOnly bool `json:"headers_only,omitempty"`
+}
+
+// An AuditQuery says what to verify. Its zero value is the whole journal.
+type AuditQuery struct {
+	// Task has just that task's records and content checked, in a time that
+	// does not follow the journal's size.
+	Task TaskID `json:"task,omitempty"`
+	// Head must be the hash of one of the records.
+	Head Digest `json:"head,omitzero"`
 }
 
 // A Report describes a journal that passed verification.
@@ -85,6 +99,18 @@ type Report struct {
 	// those that lie beside the database, when it was copied without them.
 	Contents  int `json:"contents"`
 	Unchecked int `json:"unchecked"`
+	// Key is the key that signed it.
+	Key PublicKey `json:"key"`
+	// Pruned counts the records that have only their headers.
+	Pruned uint64 `json:"pruned"`
+	// Task is set if the report is of that task's records alone.
+	Task TaskID `json:"task,omitzero"`
+	// Locked is set if the secret key was not at hand, so that the index could not
+	// be compared with the records.
+	Locked bool `json:"locked,omitempty"`
+	// Size is the bytes that a whole journal takes, and Exported is when an export was made.
+	Size     int64     `json:"size,omitempty"`
+	Exported time.Time `json:"exported,omitzero"`
 }
 
 // ErrNotFound is wrapped by the error for an unknown task, proposal or content.

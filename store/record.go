@@ -14,7 +14,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Created{}, Started{}, Output{}, Paused{}, Stopping{}, Ended{}, Removed{}, Released{},
 		Judged{}, Proposed{}, Awaited{}, Decision{}, Outcome{}, Undo{}, CheckResult{},
 		Sampled{}, Aside{},
-		Refreshed{}, Settled{}, Notice{}, Trusted{},
+		Refreshed{}, Settled{}, Notice{}, Trusted{}, Pruned{},
 		Spawned{}, Sent{}, Received{},
 		Execs{}, Revoked{}, Tightened{}, Alert{},
 		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
@@ -46,7 +46,7 @@ func decodeEvent(t Type, data []byte) (Event, error) {
 }
 
 // UnmarshalJSON implements [json.Unmarshaler]. The record's type picks its event.
-func (r *Record) UnmarshalJSON(data []byte) error {
+func (r *Record) UnmarshalJSON(data []byte) (err error) {
 	type fields Record
 	var raw struct {
 		fields
@@ -55,11 +55,11 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &raw); err != nil {
 		return err
 	}
-	event, err := decodeEvent(raw.Type, raw.Event)
-	if err != nil {
-		return err
-	}
 	*r = Record(raw.fields)
-	r.Event = event
-	return nil
+	if withheld, ok := withheldIn(raw.Event); ok {
+		r.Event = withheld
+		return nil
+	}
+	r.Event, err = decodeEvent(raw.Type, raw.Event)
+	return err
 }

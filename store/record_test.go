@@ -33,7 +33,7 @@ func TestEveryEventIsInTheTableUnderItsOwnType(t *testing.T) {
 			}
 		}
 	}
-	equal(t, len(eventTypes()), declared)
+	equal(t, len(eventTypes()), declared-2) // Withheld is never recorded, and a test has one from the future
 }
 
 func TestAppendTakesOnlyEventsByValue(t *testing.T) {

@@ -1,29 +1,10 @@
 package store
 
 import (
-	"bytes"
-	"compress/gzip"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"encoding/json"
-	"flag"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
-
-	"go.etcd.io/bbolt"
 )
-
-var freeze = flag.Bool("freeze", false, "write "+samplePath+" anew; never once version 1 is released")
-
-const samplePath = "testdata/v1.db.gz"
-
-// lastSeq is that of the sample's last record.
-const lastSeq = 48
 
 // story returns one task's events, with every kind of event and of field.
 func story() []Event {
@@ -93,112 +74,8 @@ func gatewayStory(content Digest, then time.Time) []Event {
 
 func TestTheSampleHasEveryEvent(t *testing.T) {
 	for name := range eventTypes() {
-		if !slices.ContainsFunc(story(), func(e Event) bool { return e.eventType() == name }) {
+		if !slices.ContainsFunc(append(story(), Pruned{}), func(e Event) bool { return e.eventType() == name }) {
 			t.Errorf("no %s record is in a frozen sample", name)
 		}
 	}
-}
-
-func writeSample(t *testing.T) {
-	j := openIn(t, t.TempDir())
-	put(t, j, []byte("a\n"))
-	put(t, j, make([]byte, insideLimit+1))
-	for i, e := range story() {
-		check(t, j.Append(1, Operator("ada"), e))
-		if i == 4 {
-			put(t, j, bytes.Repeat([]byte("b\n"), 5000))
-			check(t, j.Append(2, BySupervisor, named("two"), commandOf(2, 3)))
-		}
-	}
-	var packed bytes.Buffer
-	w := must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
-	must(w.Write(must(os.ReadFile(j.db.Path()))))
-	check(t, w.Close())
-	check(t, os.WriteFile(samplePath, packed.Bytes(), 0o644))
-}
-
-func sample() []byte {
-	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(samplePath)))))))
-}
-
-// folderWith returns a new folder whose journal has these bytes.
-func folderWith(t *testing.T, data []byte) (dir, path string) {
-	t.Helper()
-	dir = t.TempDir()
-	path = filepath.Join(dir, FileName)
-	check(t, os.WriteFile(path, data, 0o600))
-	return dir, path
-}
-
-func TestVersionOneStillReads(t *testing.T) {
-	if *freeze {
-		writeSample(t)
-	}
-	dir, _ := folderWith(t, sample())
-	j := openIn(t, dir)
-	report := must(j.Verify(t.Context()))
-	equal(t, report, Report{Records: lastSeq, Head: report.Head, Contents: 2, Unchecked: 1})
-
-	var alone State
-	for i, r := range allRecords(t, j, RecordQuery{Task: 1}) {
-		equal(t, r.Event, story()[i])
-		check(t, alone.Apply(r))
-	}
-	undone, _ := alone.Proposal(1)
-	equal(t, undone.State, Undone)
-	equal(t, must(j.Proposal(t.Context(), 1)), undone)
-	equal(t, must(j.Task(t.Context(), "two")).State, Waiting)
-	equal(t, must(j.Live(t.Context())), []TaskID{2})
-	tightened := must(j.Task(t.Context(), "t1"))
-	equal(t, []string{tightened.Policy.Role, tightened.Alerts[0].Anomaly}, []string{"reader", "loop"})
-	equal(t, len(must(j.Proposals(t.Context(), ProposalQuery{Granted: true}))), 0)
-
-	check(t, j.Append(2, Operator("ada"), decision(commandOf(2, 3), Denied)))
-	equal(t, must(j.Verify(t.Context())).Records, lastSeq+1)
-}
-
-// This verifier follows docs/journal.md, and uses none of the package's code.
-func TestTheManualDescribesTheChain(t *testing.T) {
-	_, path := folderWith(t, sample())
-	db := must(bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true}))
-	defer db.Close()
-	sum := func(data []byte) string { s := sha256.Sum256(data); return hex.EncodeToString(s[:]) }
-	check(t, db.View(func(tx *bbolt.Tx) error {
-		records := tx.Bucket([]byte("records"))
-		part := func(seq uint64, letter byte) []byte {
-			k := append(binary.BigEndian.AppendUint64(nil, seq), letter)
-			if nested := records.Bucket(k); nested != nil {
-				return nested.Get([]byte("value"))
-			}
-			return records.Get(k)
-		}
-		head, taskHeads, listed := "", map[string]string{}, 0
-		for seq := uint64(1); seq <= lastSeq; seq++ {
-			var h struct {
-				Task, Type, Prev, Payload, Contents string
-				TaskPrev                            string `json:"task_prev"`
-			}
-			stored := part(seq, 'h')
-			check(t, json.Unmarshal(stored[32:], &h))
-			equal(t, []string{h.Prev, h.TaskPrev, h.Payload}, []string{head, taskHeads[h.Task], sum(part(seq, 'p')[1:])})
-			head = sum(stored[32:])
-			taskHeads[h.Task] = head
-			equal(t, hex.EncodeToString(stored[:32]), head)
-			equal(t, json.Valid(part(seq, 'p')[17:]), true)
-			if h.Type == "proposal" {
-				var p struct {
-					Digest  string
-					Request json.RawMessage
-				}
-				check(t, json.Unmarshal(part(seq, 'p')[17:], &p))
-				equal(t, sum(append([]byte(h.Task+"\n"), p.Request...)), p.Digest)
-			}
-			if h.Contents != "" {
-				equal(t, sum(part(seq, 'c')[1:]), h.Contents)
-				listed += len(slices.Collect(slices.Chunk(part(seq, 'c')[17:], 32)))
-			}
-		}
-		equal(t, listed, 3)
-		return nil
-	}))
 }

@@ -1,7 +1,5 @@
 package store
 
-import "fmt"
-
 // A State is the tasks and proposals that some records leave, in memory. It
 // takes a whole journal's records or one task's. The zero value is empty.
 type State struct {
@@ -69,7 +67,7 @@ func (f folded) task(id TaskID) (Task, error) {
 	if found, err := f.read(key(taskRows, uint64(id)), &row); err != nil {
 		return Task{}, err
 	} else if !found {
-		return Task{}, fmt.Errorf("task %s: %w", id, ErrNotFound)
+		return Task{}, f.absent("task", id, key(prunedTasks, uint64(id)))
 	}
 	created, r, err := eventAt[Created](f, row.Created)
 	if err != nil {
@@ -114,7 +112,7 @@ func (f folded) proposal(id ProposalID) (Proposal, error) {
 	if found, err := f.read(key(proposalRows, uint64(id)), &row); err != nil {
 		return Proposal{}, err
 	} else if !found {
-		return Proposal{}, fmt.Errorf("proposal %s: %w", id, ErrNotFound)
+		return Proposal{}, f.absent("proposal", id, key(prunedProposals, uint64(id)))
 	}
 	proposed, r, err := eventAt[Proposed](f, row.Proposed)
 	if err != nil {

@@ -55,7 +55,7 @@ func (j *Journal) DeleteTaskFiles(task TaskID) error {
 }
 
 func (j *Journal) taskFilePath(task TaskID, name string) (string, error) {
-	if j.db.IsReadOnly() {
+	if !j.writable() {
 		return "", errReadOnly
 	}
 	if task == 0 || name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
@@ -63,8 +63,6 @@ func (j *Journal) taskFilePath(task TaskID, name string) (string, error) {
 	}
 	return filepath.Join(j.beside.ofTask(task), name), nil
 }
-
-var errReadOnly = errors.New("the journal is open only for reading")
 
 type readCloser struct {
 	io.Reader

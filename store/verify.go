@@ -3,184 +3,228 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"io"
-	"slices"
-
-	"go.etcd.io/bbolt"
+	"fmt"
+	"time"
 
 	"agentgate/store/internal/boltfile"
 )
 
-// Verify implements [Reader]. It checks the journal as one commit left it, while
+// Verify implements [Reader].
+func (j *Journal) Verify(ctx context.Context) (Report, error) { return j.Audit(ctx, AuditQuery{}) }
+
+// Audit implements [Reader]. It checks the journal as one commit left it, while
 // writers go on. Its memory follows the number of tasks, not of records.
-func (j *Journal) Verify(ctx context.Context) (Report, error) {
-	var report Report
-	err := guard(func() error {
-		tx, layout, err := j.pin()
-		if err != nil {
+func (j *Journal) Audit(ctx context.Context, q AuditQuery) (Report, error) {
+	if j.imported != nil {
+		return j.auditImport(ctx, q)
+	}
+	a, err := j.verify(ctx, q, false)
+	if err != nil {
+		return Report{}, err
+	}
+	if q.Task == 0 {
+		a.Size = j.Size()
+	}
+	return a.Report, nil
+}
+
+// verify checks, if toHead is set, that no later record is of q's task.
+func (j *Journal) verify(ctx context.Context, q AuditQuery, toHead bool) (*verifier, error) {
+	a := &verifier{chain: newChain(q.Task), sought: q.Head, faults: map[contentName]error{}}
+	err := within(j.pin, func(l boltfile.Layout) (err error) {
+		if q.Task == 0 {
+			if err := l.Check(); err != nil {
+				return err
+			}
+		}
+		if a.view, err = j.newView(l); err != nil {
 			return err
 		}
-		defer func() { _ = tx.Rollback() }()
-		if err := layout.Check(); err != nil {
+		if a.signed, err = a.signedHead(); err != nil {
 			return err
 		}
-		v, err := j.newView(tx)
-		if err != nil {
-			return err
+		if q.Task != 0 {
+			return a.runTask(ctx, q.Task, toHead)
 		}
-		a := audit{view: v, journal: j, taskHeads: map[TaskID]Digest{}, rows: newIndexAudit(v)}
-		if err := a.run(ctx); err != nil {
-			return err
-		}
-		report = a.Report
-		return nil
+		return a.run(ctx)
 	})
-	return report, err
+	if err == nil && !a.sought.IsZero() {
+		err = headNotFound(a.sought, q.Task)
+	}
+	a.Key, a.Task, a.Head, a.Locked = j.public, q.Task, a.chain.last.hash, j.key == nil
+	return a, err
+}
+
+func headNotFound(head Digest, task TaskID) error {
+	if task != 0 {
+		return &DamageError{Cause: fmt.Sprintf("no record of %s has the hash %s, so that is another task's, or records were cut off or rewritten", task, head.Short())}
+	}
+	return &DamageError{Cause: fmt.Sprintf("no record has the hash %s, so its tail was cut, or it is an older copy or another journal", head.Short())}
 }
 
 // pin begins a read, and finds the pages that it sees.
-func (j *Journal) pin() (*bbolt.Tx, boltfile.Layout, error) {
+func (j *Journal) pin() (boltfile.Layout, func(), error) {
 	j.turn <- struct{}{}
 	defer func() { <-j.turn }()
-	layout, err := j.db.Layout()
-	if err != nil {
-		return nil, layout, err
-	}
-	tx, err := j.db.Begin(false)
-	return tx, layout, err
+	return j.db.BeginWhole()
 }
 
-// An audit is one run of Verify.
-type audit struct {
+// A verifier is one run of Audit.
+type verifier struct {
 	*view
 	Report
-	journal   *Journal
-	taskHeads map[TaskID]Digest
-	rows      *indexAudit
-	parts     int // of records, that were checked
-	resident  int // an estimate of the bytes of the file that are in memory
-	// later is the first fault of the index, or the first record that is too new
-	// to fold. It waits, since a wrong record further on may be its cause.
+	chain  *chain
+	signed point
+	// sought is the head that the caller kept, until it is met.
+	sought Digest
+	// rows is nil without the key, and for one task.
+	rows  *indexAudit
+	parts int // of records, that were checked
+	// faults says what is wrong with content. For one task it has all that was checked.
+	faults map[contentName]error
+	// later is the first fault that no record is to blame for, or the first record
+	// that is too new to fold. It waits, since a wrong record further on may be its cause.
 	later error
 }
 
-func (a *audit) run(ctx context.Context) error {
-	for last := a.lastSeq(); a.Records < last; a.Records++ {
-		if err := cmp.Or(ctx.Err(), a.next(ctx, a.Records+1)); err != nil {
+func (a *verifier) run(ctx context.Context) error {
+	if err := a.checkAllContent(ctx); err != nil {
+		return err
+	}
+	if a.journal.key != nil {
+		a.rows = newIndexAudit(a.view)
+	}
+	listed := a.listed(a.signed.seq)
+	for seq := uint64(1); seq <= a.signed.seq; seq++ {
+		h, err := a.next(ctx, seq)
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = a.checkSigned(h.point(), a.signed)
+		}
+		if err != nil {
 			return err
 		}
-	}
-	if list := a.part(a.Records+1, listPart); len(list) > saltSize {
-		if err := a.checkList(ctx, 0, list[1+saltSize:]); err != nil {
-			return err
+		if seq <= listed && a.later == nil && a.threads.Get(threadKey(h.Task, seq)) == nil {
+			a.later = &DamageError{seq, "it is not listed under its task"}
 		}
 	}
-	switch threads := uint64(a.countKeys(a.threads)); {
-	case threads > a.Records:
-		return &DamageError{a.Records + 1, "it is missing"}
+	if _, err := a.soundHead(); err != nil {
+		return err
+	}
+	switch checkpoints := int(listed / stride); {
 	case a.later != nil:
 		return a.later
-	case a.countKeys(a.records) != a.parts:
+	case countKeys(a.records) != a.parts+checkpoints+1:
 		return &DamageError{Cause: "it holds a part of a record that is not in the chain"}
-	case a.countKeys(a.content) != a.Contents+a.Unchecked:
-		return &DamageError{Cause: "it holds content that no record lists"}
+	case countKeys(a.threads) != int(listed):
+		return &DamageError{Cause: "it lists a record under a task whose it is not"}
+	case a.rows != nil:
+		return a.rows.finish(countKeys(a.index))
 	}
-	return a.rows.finish(a.countKeys(a.index))
-}
-
-func (a *audit) next(ctx context.Context, seq uint64) error {
-	h, err := a.header(seq)
-	switch {
-	case err != nil:
-		return err
-	case h.Prev != a.Head:
-		return &DamageError{max(seq-1, 1), "the chain breaks between it and its neighbour"}
-	case h.TaskPrev != a.taskHeads[h.Task]:
-		return &DamageError{seq, "it does not follow the last record of its task"}
-	}
-	a.Head, a.taskHeads[h.Task] = h.hash, h.hash
-	a.parts += 2
-
-	payload := a.part(seq, payloadPart)
-	a.touched(len(payload))
-	r, err := h.open(payload)
-	if err != nil && !errors.Is(err, ErrNewer) {
-		return err
-	}
-	if err == nil && a.threads.Get(threadKey(h.Task, seq)) == nil {
-		err = &DamageError{seq, "it is not listed under its task"}
-	}
-	if a.later = cmp.Or(a.later, err); a.later == nil {
-		a.later = a.rows.fold(r)
-	}
-
-	if h.Contents.IsZero() {
-		return nil
-	}
-	list, ok := unsalted(a.part(seq, listPart), h.Contents)
-	if !ok {
-		return &DamageError{seq, "its list of content does not match its digest"}
-	}
-	return a.checkList(ctx, seq, list)
-}
-
-func (a *audit) checkList(ctx context.Context, seq uint64, list []byte) error {
-	a.parts++
-	if len(list)%sha256.Size != 0 {
-		return &DamageError{seq, "a list of content is malformed"}
-	}
-	for d := range slices.Chunk(list, sha256.Size) {
-		switch err := a.checkContent(ctx, Digest(d)); {
-		case err == nil:
-			a.Contents++
-		case errors.Is(err, ErrNotFound):
-			a.Unchecked++
-		default:
-			if damage, ok := errors.AsType[*DamageError](err); ok {
-				damage.Seq = seq
-			}
-			return err
+	for k := range a.index.From(nil) {
+		if checksummed(k, a.index.Get(k)) == nil {
+			return indexDamage()
 		}
 	}
 	return nil
 }
 
-func (a *audit) checkContent(ctx context.Context, d Digest) error {
-	stored := boltfile.Get(a.content, d[:])
-	if stored == nil {
-		return contentDamage(d, missing)
+// next checks a record's place in the chain, its payload and its content.
+func (a *verifier) next(ctx context.Context, seq uint64) (header, error) {
+	h, err := a.header(seq)
+	if err == nil {
+		err = a.chain.follow(h)
 	}
-	a.touched(len(stored) + 64<<10) // keys are random, and the kernel maps their neighbours
-	r, err := a.journal.openContent(d, stored)
 	if err != nil {
-		return err
+		return h, err
 	}
-	defer r.Close()
-	for err == nil {
-		_, err = io.CopyN(io.Discard, r, 1<<20)
-		err = cmp.Or(err, ctx.Err())
+	if a.Records++; h.hash == a.sought {
+		a.sought = Digest{}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
+	sealed := a.part(seq, payloadPart)
+	switch {
+	case sealed == nil && a.isPruned(h):
+		a.Pruned++
+		a.parts++
+		a.fold(h.record(Withheld{WhyPruned}))
+		return h, nil
+	case sealed == nil:
+		return h, unpruned(seq)
+	case Sum(sealed) != h.Sealed:
+		return h, alteredPayload(seq)
 	}
-	return err
+	a.parts += 2
+	if err := a.checkList(ctx, h); err != nil || a.rows == nil {
+		return h, err
+	}
+	payload, err := h.unseal(a.journal.key, sealed)
+	if err != nil {
+		return h, err
+	}
+	r, _, err := h.open(payload)
+	if errors.Is(err, ErrNewer) {
+		a.later, err = cmp.Or(a.later, err), nil
+	}
+	if err == nil {
+		a.fold(r)
+	}
+	return h, err
 }
 
-func (a *audit) countKeys(b *bbolt.Bucket) (n int) {
-	c := b.Cursor()
-	for k, _ := c.First(); k != nil; k, _ = c.Next() {
+func (a *verifier) fold(r Record) {
+	if a.rows != nil && a.later == nil {
+		a.later = a.rows.fold(r)
+	}
+}
+
+// runTask checks a task's records, and then the headers that lead from its last
+// to a signature.
+func (a *verifier) runTask(ctx context.Context, task TaskID, toHead bool) error {
+	for seq := range a.thread(task, 0) {
+		if _, err := a.next(ctx, seq); cmp.Or(err, ctx.Err()) != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	at := a.chain.last
+	if at.seq == 0 {
+		return fmt.Errorf("task %s: %w", task, ErrNotFound)
+	} else if at.seq > a.signed.seq {
+		return &DamageError{at.seq, "it was added after the signed head"}
+	}
+	for at.seq < a.signed.seq && (toHead || at.seq%stride != 0) && ctx.Err() == nil {
+		stored := a.part(at.seq+1, headerPart)
+		hash, err := headerHash(at.seq+1, stored)
+		switch {
+		case err != nil:
+			return err
+		case string(skim(stored, `,"prev":"`)) != at.hash.String():
+			return brokenAfter(at.seq)
+		case taskOf(stored) == task:
+			return &DamageError{at.seq + 1, "it is not listed under its task"}
+		}
+		at = point{at.seq + 1, hash}
+	}
+	return cmp.Or(ctx.Err(), a.checkSigned(at, a.signed))
+}
+
+func countKeys(b boltfile.Tree) (n int) {
+	for range b.From(nil) {
 		n++
-		a.touched(0)
 	}
 	return n
 }
 
-// touched notes that a value was read, and keeps the memory in use bounded.
-func (a *audit) touched(size int) {
-	if a.resident += size + 4<<10; a.resident > 16<<20 {
-		a.resident = 0
-		boltfile.Shed(a.records.Tx())
+// Attest implements [Source]. It signs only what it has verified.
+func (j *Journal) Attest(ctx context.Context, task TaskID) (Attestation, error) {
+	if j.imported != nil {
+		return Attestation{}, errors.New("this is an export already, and only its journal's key can sign another; copy the file")
+	} else if j.key == nil {
+		return Attestation{}, j.noKey
 	}
+	a, err := j.verify(ctx, AuditQuery{Task: task}, true)
+	if err != nil {
+		return Attestation{}, err
+	}
+	statement := exported{task, a.chain.last, time.Now()}.statement()
+	return Attestation{j.public, statement, j.key.Sign(statement)}, nil
 }

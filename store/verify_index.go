@@ -34,7 +34,7 @@ func (a *indexAudit) find(key string) []byte {
 // settled returns a stored row that claims to be written by an earlier record.
 func (a *indexAudit) settled(key string) []byte {
 	row := a.stored.rows(key)
-	if seq, _, ok := openRow(key, row); ok && seq < a.seq {
+	if seq, _, ok := openRow(row); ok && seq < a.seq {
 		return row
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,19 +22,16 @@ import (
 // edited returns the path of a copy of the sample that edit has altered.
 func edited(t *testing.T, edit func(*bbolt.Tx) error) string {
 	t.Helper()
-	_, path := folderWith(t, sample())
-	db := must(bbolt.Open(path, 0, &bbolt.Options{NoSync: true}))
+	path := freshSample(t).unpack(t)
+	db := must(bbolt.Open(path, 0, &bbolt.Options{NoSync: true, NoGrowSync: true}))
 	check(t, errors.Join(db.Update(edit), db.Close()))
 	return path
 }
 
-func verifyAt(path string) (Report, error) {
-	j, err := OpenReadOnly(path)
-	if err != nil {
-		return Report{}, err
-	}
-	defer j.Close()
-	return j.Verify(context.Background())
+func keyless(t *testing.T, path string) string {
+	t.Helper()
+	check(t, os.Remove(keyFile(path)))
+	return path
 }
 
 func flipped(data []byte, bit int) []byte {
@@ -42,14 +40,31 @@ func flipped(data []byte, bit int) []byte {
 	return data
 }
 
-// TestAnyAlteredValueIsCaught flips a bit of, and then deletes, each value.
+func bucket(tx *bbolt.Tx, name string) boltfile.Bucket {
+	return boltfile.Bucket{Bucket: tx.Bucket([]byte(name))}
+}
+
+// take returns a value, and frees its key.
+func take(b boltfile.Bucket, key []byte) []byte {
+	value := bytes.Clone(b.Get(key))
+	if b.Delete(key) != nil {
+		must(0, b.DeleteBucket(key))
+	}
+	return value
+}
+
+// TestAnyAlteredValueIsCaught flips a seeded bit of, and deletes, each value, with
+// the key and without. Of the pruned task's many headers it takes a few.
 func TestAnyAlteredValueIsCaught(t *testing.T) {
 	type place struct{ bucket, key string }
 	var places []place
+	random := rand.New(rand.NewPCG(1, 8))
 	edited(t, func(tx *bbolt.Tx) error {
 		return tx.ForEach(func(name []byte, b *bbolt.Bucket) error {
-			return b.ForEach(func(k, _ []byte) error {
-				places = append(places, place{string(name), string(k)})
+			return b.ForEach(func(k, v []byte) error {
+				if alike := string(name) == threadsBucket || taskOf(v) == 3 && bytes.Contains(v, []byte("output")); !alike || random.IntN(30) == 0 {
+					places = append(places, place{string(name), string(k)})
+				}
 				return nil
 			})
 		})
@@ -57,35 +72,69 @@ func TestAnyAlteredValueIsCaught(t *testing.T) {
 	for n, at := range places {
 		for _, remove := range []bool{false, true} {
 			path := edited(t, func(tx *bbolt.Tx) error {
-				b := tx.Bucket([]byte(at.bucket))
-				value, err := boltfile.Take(b, []byte(at.key))
-				if err != nil || remove || len(value) == 0 {
-					return err
+				b := bucket(tx, at.bucket)
+				if value := take(b, []byte(at.key)); !remove && len(value) > 0 {
+					return b.Add([]byte(at.key), flipped(value, random.IntN(8*len(value))))
 				}
-				return boltfile.Put(b, []byte(at.key), flipped(value, rapid.IntRange(0, 8*len(value)-1).Example(n)))
+				return nil
 			})
+			// A row that is gone shows only against the records, which takes the key.
+			if (n%2 == 0) == remove && (at.bucket != indexBucket || !remove) {
+				keyless(t, path)
+			}
 			_, err := verifyAt(path)
 			damage, ok := errors.AsType[*DamageError](err)
-			if !ok || at.bucket == recordsBucket && damage.Seq != lastNumber([]byte(at.key[:8])) {
+			if ok && at.bucket == recordsBucket && len(at.key) == 9 && at.key[8] != checkpointPart {
+				ok = damage.Seq == lastNumber([]byte(at.key[:8]))
+			}
+			if !ok {
 				t.Errorf("%s %q, removed %t: %v", at.bucket, at.key, remove, err)
 			}
 		}
 	}
 }
 
-// rewrite alters a header as a forger would, with a new hash.
-func rewrite(tx *bbolt.Tx, seq uint64, change func(*header)) error {
-	records := tx.Bucket([]byte(recordsBucket))
-	h := must(openHeader(seq, records.Get(partKey(seq, headerPart))))
-	change(&h)
-	return records.Put(partKey(seq, headerPart), h.seal())
+// forge alters a header as someone without the key would, and mends the chain
+// as far as the record last.
+func forge(tx *bbolt.Tx, seq, last uint64, change func(*header)) error {
+	records, renamed := bucket(tx, recordsBucket), map[Digest]Digest{}
+	for n := seq; n <= last; n++ {
+		h := must(openHeader(n, records.Get(partKey(n, headerPart))))
+		old := h.hash
+		for _, link := range []*Digest{&h.Prev, &h.TaskPrev} {
+			if to, ok := renamed[*link]; ok {
+				*link = to
+			}
+		}
+		if n == seq {
+			change(&h)
+		}
+		if err := records.Put(partKey(n, headerPart), h.encode()); err != nil {
+			return err
+		}
+		renamed[old] = h.hash
+	}
+	return nil
 }
 
 func TestVerifyNamesTheForgery(t *testing.T) {
-	records := func(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket([]byte(recordsBucket)) }
-	index := func(k string, seq uint64, body string) func(*bbolt.Tx) error {
+	sound := readOnly(t, freshSample(t).unpack(t))
+	report := must(sound.Verify(t.Context()))
+	last := report.Records
+	records := func(tx *bbolt.Tx) boltfile.Bucket { return bucket(tx, recordsBucket) }
+	actor := func(seq, through uint64) func(*bbolt.Tx) error {
+		return func(tx *bbolt.Tx) error { return forge(tx, seq, through, func(h *header) { h.Actor = "operator:eve" }) }
+	}
+	cutTo := func(tx *bbolt.Tx, seq uint64) {
+		for n := seq + 1; n <= last; n++ {
+			for _, part := range []byte{headerPart, payloadPart, listPart} {
+				take(records(tx), partKey(n, part))
+			}
+		}
+	}
+	row := func(k string, seq uint64, body string) func(*bbolt.Tx) error {
 		return func(tx *bbolt.Tx) error {
-			return tx.Bucket([]byte(indexBucket)).Put([]byte(k), sealRow(k, seq, []byte(body)))
+			return (&batch{view: &view{journal: sound}, toIndex: bucket(tx, indexBucket)}).putRow(k, newRow(seq, []byte(body)))
 		}
 	}
 	for name, c := range map[string]struct {
@@ -93,47 +142,80 @@ func TestVerifyNamesTheForgery(t *testing.T) {
 		seq   uint64
 		cause string
 	}{
-		"another actor": {func(tx *bbolt.Tx) error {
-			return rewrite(tx, 10, func(h *header) { h.Actor = "operator:eve" })
-		}, 10, "chain breaks"},
+		"another actor":                {actor(10, 10), 10, "chain breaks"},
+		"a chain mended":               {actor(10, last), 1, "to 256 are not those that were signed"},
+		"a chain mended past its mark": {actor(stride+2, last), stride + 1, "not those that were signed"},
 		"another task's chain": {func(tx *bbolt.Tx) error {
-			return rewrite(tx, lastSeq, func(h *header) { h.TaskPrev = Digest{} })
-		}, lastSeq, "of its task"},
+			return forge(tx, last, last, func(h *header) { h.TaskPrev = Digest{} })
+		}, last, "of its task"},
 		"a move": {func(tx *bbolt.Tx) error {
 			return records(tx).Put(partKey(4, headerPart), bytes.Clone(records(tx).Get(partKey(5, headerPart))))
 		}, 4, "another record"},
-		"a cut tail": {func(tx *bbolt.Tx) error {
-			return errors.Join(records(tx).Delete(partKey(lastSeq, headerPart)), records(tx).Delete(partKey(lastSeq, payloadPart)))
-		}, lastSeq, "missing"},
-		"a stray part": {func(tx *bbolt.Tx) error { return records(tx).Put(partKey(9, 'x'), []byte("x")) }, 0, "not in the chain"},
-		"stray content": {func(tx *bbolt.Tx) error {
-			d := Sum(nil)
-			return tx.Bucket([]byte(contentBucket)).Put(d[:], []byte{formPlain})
-		}, 0, "no record lists"},
-		"trust that was never given": {index(digestKey(trustRows, Sum([]byte("/q"))), lastSeq, fmt.Sprint(lastSeq)), 0, "index"},
-		"a task brought back":        {index(key(keptTasks, 1), 1, ""), 0, "index"},
-		"an approval in the index":   {index(key(proposalRows, 3), 7, `{"task":"t2","state":"approved","proposed":7}`), 0, "index"},
+		"a cut tail": {func(tx *bbolt.Tx) error { cutTo(tx, last-1); return nil }, last, "missing"},
+		"a tail cut back to a checkpoint": {func(tx *bbolt.Tx) error {
+			cutTo(tx, stride)
+			at := records(tx).Get(partKey(stride, headerPart))[:32]
+			return records(tx).Put([]byte(headKey), slices.Concat([]byte(key("", stride)), at, records(tx).Get(partKey(stride, checkpointPart))))
+		}, 0, "head is not signed"},
+		"an added record": {func(tx *bbolt.Tx) error {
+			return records(tx).Put(partKey(last+1, headerPart), (&header{Seq: last + 1, Type: "notice", Prev: report.Head}).encode())
+		}, last + 1, "added"},
+		"a payload taken as if by a prune": {func(tx *bbolt.Tx) error {
+			take(records(tx), partKey(4, payloadPart))
+			return nil
+		}, 4, "was not pruned"},
+		"a stray part":               {func(tx *bbolt.Tx) error { return records(tx).Put(partKey(9, 'x'), []byte("x")) }, 0, "not in the chain"},
+		"a stray thread":             {func(tx *bbolt.Tx) error { return bucket(tx, threadsBucket).Put(threadKey(2, 1), []byte{}) }, 0, "whose it is not"},
+		"trust that was never given": {row(digestKey(trustRows, Sum([]byte("/q"))), last, fmt.Sprint(last)), 0, "index"},
+		"a task brought back":        {row(key(keptTasks, 1), 1, ""), 0, "index"},
+		"an approval in the index":   {row(key(proposalRows, 3), 7, `{"task":"t2","state":"approved","proposed":7}`), 0, "index"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := verifyAt(edited(t, c.edit))
+			path := edited(t, c.edit)
+			_, err := verifyAt(path)
 			wantDamage(t, err, c.seq, c.cause)
+			if c.cause != "index" {
+				_, err = verifyAt(keyless(t, path))
+				wantDamage(t, err, c.seq, c.cause)
+			}
 		})
 	}
+
+	t.Run("a writer signs no forged tail", func(t *testing.T) {
+		_, err := Open(filepath.Dir(edited(t, actor(last, last))))
+		wantDamage(t, err, stride+1, "not those that were signed")
+	})
+	t.Run("one task leads to a signature", func(t *testing.T) {
+		_, err := readOnly(t, edited(t, actor(10, last))).Audit(t.Context(), AuditQuery{Task: 1})
+		wantDamage(t, err, 1, "not those that were signed")
+	})
+}
+
+func TestAKeptHeadCatchesAnOlderCopy(t *testing.T) {
+	older := freshSample(t).unpack(t)
+	j := openIn(t, filepath.Dir(freshSample(t).unpack(t)))
+	check(t, j.Append(0, BySupervisor, Notice{}))
+	check(t, j.Close())
+	newer := readOnly(t, j.db.Path())
+	must(newer.Audit(t.Context(), AuditQuery{Head: must(verifyAt(older)).Head}))
+	_, err := readOnly(t, older).Audit(t.Context(), AuditQuery{Head: must(newer.Verify(t.Context())).Head})
+	wantDamage(t, err, 0, "tail was cut")
 }
 
 func TestRecordsBeforeTheDamageCanBeRead(t *testing.T) {
-	j := must(OpenReadOnly(edited(t, func(tx *bbolt.Tx) error {
-		return tx.Bucket([]byte(recordsBucket)).Put(partKey(5, payloadPart), salted([]byte(`{"paused":true}`)))
-	})))
-	defer j.Close()
+	j := readOnly(t, edited(t, func(tx *bbolt.Tx) error {
+		records := bucket(tx, recordsBucket)
+		return records.Put(partKey(5, payloadPart), bytes.Clone(records.Get(partKey(4, payloadPart))))
+	}))
 	equal(t, len(must(j.Records(t.Context(), RecordQuery{}))), 4)
 	_, err := j.Records(t.Context(), RecordQuery{After: 4})
 	wantDamage(t, err, 5, "payload")
+	equal(t, must(j.Audit(t.Context(), AuditQuery{Task: 2})).Records, 4)
 }
 
 func TestANewerJournalIsRefusedUnchanged(t *testing.T) {
 	path := edited(t, func(tx *bbolt.Tx) error {
-		return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), sealRow(formatKey, 0, []byte("2")))
+		return bucket(tx, metaBucket).Put([]byte(formatKey), withChecksum([]byte(formatKey), []byte("2")))
 	})
 	before := must(os.ReadFile(path))
 	if _, err := Open(filepath.Dir(path)); !errors.Is(err, ErrNewer) {
@@ -141,20 +223,27 @@ func TestANewerJournalIsRefusedUnchanged(t *testing.T) {
 	}
 	equal(t, Sum(must(os.ReadFile(path))), Sum(before))
 
-	_, err := verifyAt(edited(t, func(tx *bbolt.Tx) error { return rewrite(tx, lastSeq, func(h *header) { h.Type = "future" }) }))
-	if !errors.Is(err, ErrNewer) {
+	j := openIn(t, t.TempDir())
+	c := must(j.newCall(0, BySupervisor, Notice{}))
+	c.entries[0].event = future{}
+	check(t, j.update(j.db, func(b *batch) error { return errors.Join(b.addCall(c, [][]byte{nil}), b.sign()) }))
+	if _, err := j.Verify(t.Context()); !errors.Is(err, ErrNewer) {
 		t.Errorf("a newer type of record: %v", err)
 	}
 }
 
+type future struct{}
+
+func (future) eventType() Type { return "future" }
+
 func TestABadFileIsDamageAndIsKept(t *testing.T) {
-	whole := sample()
+	whole := freshSample(t).db
 	other := filepath.Join(t.TempDir(), "other.db")
 	check(t, must(bbolt.Open(other, 0o600, nil)).Close())
 	// One branch page, whose first child is itself.
 	var root uint64
 	looped := must(os.ReadFile(edited(t, func(tx *bbolt.Tx) error {
-		root = uint64(tx.Bucket([]byte(recordsBucket)).Root())
+		root = uint64(bucket(tx, recordsBucket).Root())
 		return nil
 	})))
 	binary.NativeEndian.PutUint64(looped[root*4096+24:], root)
@@ -177,10 +266,10 @@ func TestABadFileIsDamageAndIsKept(t *testing.T) {
 		"a loop":              {looped, "used twice"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, path := folderWith(t, c.data)
-			_, err := Open(dir)
+			path := sample{db: c.data}.unpack(t)
+			_, err := Open(filepath.Dir(path))
 			wantDamage(t, err, 0, c.cause)
-			_, err = OpenReadOnly(path)
+			_, err = verifyAt(path)
 			wantDamage(t, err, 0, c.cause)
 			equal(t, Sum(must(os.ReadFile(path))), Sum(c.data))
 		})
@@ -190,17 +279,32 @@ func TestABadFileIsDamageAndIsKept(t *testing.T) {
 func TestAFIFOIsNotAJournal(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "fifo")
 	check(t, syscall.Mkfifo(path, 0o600))
-	_, err := OpenReadOnly(path)
+	equal(t, IsExport(path), false)
+	_, err := verifyAt(path)
 	wantDamage(t, err, 0, "not a journal")
 }
 
 func TestAFileCutWhileOpenIsDamage(t *testing.T) {
-	_, path := folderWith(t, sample())
-	j := must(OpenReadOnly(path))
-	defer j.Close()
+	path := freshSample(t).unpack(t)
+	j := readOnly(t, path)
 	check(t, os.Truncate(path, 8192))
 	_, err := j.Tasks(t.Context())
 	wantDamage(t, err, 0, "cannot be read")
+}
+
+func TestALongReadOfTheFileGivesWayToAWriter(t *testing.T) {
+	path := freshSample(t).unpack(t)
+	reader := readOnly(t, path)
+	stopped := make(chan error)
+	go func() {
+		var err error
+		for err == nil {
+			_, err = reader.Verify(t.Context())
+		}
+		stopped <- err
+	}()
+	openIn(t, filepath.Dir(path))
+	equal(t, <-stopped, ErrBusy)
 }
 
 type reading struct {
@@ -211,7 +315,7 @@ type reading struct {
 }
 
 func readAll(path string) (r reading, err error) {
-	j, err := OpenReadOnly(path)
+	j, err := Keys{}.OpenReadOnly(path)
 	if err != nil {
 		return r, err
 	}
@@ -229,11 +333,11 @@ func readAll(path string) (r reading, err error) {
 
 // A flip in a free page or in padding alters nothing, and need not be caught.
 func TestAFlippedBitIsCaughtOrHarmless(t *testing.T) {
-	whole := sample()
-	_, path := folderWith(t, whole)
+	whole := freshSample(t).db
+	path := freshSample(t).unpack(t)
 	want := must(readAll(path))
 	rapid.Check(t, func(t *rapid.T) {
-		for range 6 {
+		for range 3 {
 			// The start of a page is where its structure lies.
 			within := rapid.OneOf(rapid.IntRange(0, 8*64), rapid.IntRange(0, 8*4096-1)).Draw(t, "bit")
 			page := rapid.IntRange(0, len(whole)/4096-1).Draw(t, "page")

@@ -5,53 +5,76 @@ import (
 	"iter"
 	"math"
 
-	"go.etcd.io/bbolt"
-
 	"agentgate/store/internal/boltfile"
 )
 
 // A view is the journal as one transaction sees it.
 type view struct {
 	folded
-	records, threads, index, content *bbolt.Bucket
+	journal                          *Journal
+	records, threads, index, content boltfile.Tree
+	// pruned remembers what isPruned found.
+	pruned map[TaskID]bool
 }
 
-func (j *Journal) newView(tx *bbolt.Tx) (*view, error) {
+func (j *Journal) newView(trees boltfile.Trees) (*view, error) {
 	v := &view{
-		records: tx.Bucket([]byte(recordsBucket)),
-		threads: tx.Bucket([]byte(threadsBucket)),
-		index:   tx.Bucket([]byte(indexBucket)),
-		content: tx.Bucket([]byte(contentBucket)),
+		journal: j,
+		records: trees.Tree(recordsBucket),
+		threads: trees.Tree(threadsBucket),
+		index:   trees.Tree(indexBucket),
+		content: trees.Tree(contentBucket),
 	}
 	if v.records == nil || v.threads == nil || v.index == nil || v.content == nil {
 		return nil, &DamageError{Cause: "one of its buckets is missing"}
 	}
-	v.rows = func(key string) []byte { return v.index.Get([]byte(key)) }
-	v.record = func(seq uint64) (Record, error) {
-		h, err := v.header(seq)
-		if err != nil {
-			return Record{}, err
-		}
-		return j.cache.open(h, v.part(seq, payloadPart))
-	}
+	v.rows, v.record = v.storedRow, v.indexed
 	return v, nil
 }
 
-func (v *view) part(seq uint64, part byte) []byte { return boltfile.Get(v.records, partKey(seq, part)) }
+func (v *view) part(seq uint64, part byte) []byte { return v.records.Get(partKey(seq, part)) }
 
 func (v *view) header(seq uint64) (header, error) { return openHeader(seq, v.part(seq, headerPart)) }
 
+// indexed returns a record that the index names.
+func (v *view) indexed(seq uint64) (Record, error) {
+	h, err := v.header(seq)
+	if err != nil {
+		return Record{}, err
+	}
+	if r, ok := v.journal.cache.find(h.hash); ok {
+		return r, nil
+	}
+	r, size, err := v.open(h)
+	if err == nil {
+		v.journal.cache.keep(r, size)
+	}
+	return r, err
+}
+
+// payload returns h's payload, or nil if it was pruned.
+func (v *view) payload(h header) ([]byte, error) {
+	sealed := v.part(h.Seq, payloadPart)
+	if sealed == nil && v.isPruned(h) {
+		return nil, nil
+	}
+	return h.unseal(v.journal.key, sealed)
+}
+
+// open returns h's record, and the size of its payload.
+func (v *view) open(h header) (Record, int, error) {
+	payload, err := v.payload(h)
+	if err != nil || payload == nil {
+		return h.record(Withheld{WhyPruned}), 0, err
+	}
+	r, _, err := h.open(payload)
+	return r, len(payload), err
+}
+
 // lastSeq returns the number of the last record, or 0.
 func (v *view) lastSeq() uint64 {
-	c := v.records.Cursor()
-	k, _ := c.Last()
-	if len(k) > 0 && k[len(k)-1] == listPart { // it waits for its record
-		k, _ = c.Prev()
-	}
-	if len(k) == 0 {
-		return 0
-	}
-	return lastNumber(k[:len(k)-1])
+	head, _ := v.claimedHead()
+	return head.seq
 }
 
 // hashOf returns a record's hash, or zero for record 0.
@@ -63,11 +86,10 @@ func (v *view) hashOf(seq uint64) (Digest, error) {
 }
 
 // ascending yields the numbers that follow prefix in b's keys, from after+1.
-func ascending(b *bbolt.Bucket, prefix string, after uint64) iter.Seq[uint64] {
+func ascending(b boltfile.Tree, prefix string, after uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
-		c := b.Cursor()
-		for k, _ := c.Seek([]byte(key(prefix, after))); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, _ = c.Next() {
-			if n := lastNumber(k); n > after && !yield(n) {
+		for k := range b.From([]byte(key(prefix, after))) {
+			if n := lastNumber(k); !bytes.HasPrefix(k, []byte(prefix)) || n > after && !yield(n) {
 				return
 			}
 		}
@@ -75,22 +97,17 @@ func ascending(b *bbolt.Bucket, prefix string, after uint64) iter.Seq[uint64] {
 }
 
 // descending yields the numbers that follow prefix in b's keys, greatest first.
-func descending(b *bbolt.Bucket, prefix string) iter.Seq[uint64] {
+func descending(b boltfile.Tree, prefix string) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
-		c := b.Cursor()
-		k, _ := c.Seek([]byte(key(prefix, math.MaxUint64, 0)))
-		if k == nil {
-			k, _ = c.Last()
-		} else {
-			k, _ = c.Prev()
-		}
-		for k != nil && bytes.HasPrefix(k, []byte(prefix)) && yield(lastNumber(k)) {
-			k, _ = c.Prev()
+		for k := range b.Below([]byte(key(prefix, math.MaxUint64, 0))) {
+			if !bytes.HasPrefix(k, []byte(prefix)) || !yield(lastNumber(k)) {
+				return
+			}
 		}
 	}
 }
 
-func greatest(b *bbolt.Bucket, prefix string) uint64 {
+func greatest(b boltfile.Tree, prefix string) uint64 {
 	for n := range descending(b, prefix) {
 		return n
 	}

@@ -23,7 +23,10 @@ func (s *supervisor) routes() map[wire.Op]handler {
 		wire.OpProposal:  answer(j.Proposal),
 		wire.OpProposals: answer(j.Proposals),
 		wire.OpRecords:   answer(j.Records),
-		wire.OpVerify:    answer(func(ctx context.Context, _ wire.None) (store.Report, error) { return j.Verify(ctx) }),
+		wire.OpAudit:     answer(j.Audit),
+		wire.OpAttest:    answer(j.Attest),
+		wire.OpOriginals: answer(j.Originals),
+		wire.OpPrune:     answer(s.prune),
 		wire.OpContent:   converse(s.sendContent),
 		wire.OpWatch:     converse(s.watch),
 

@@ -24,6 +24,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
+	"agentgate/runner/internal/keystore"
 	"agentgate/runner/internal/ship"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/wire"
@@ -141,7 +142,7 @@ func run(home runner.Home, ready func()) error {
 }
 
 func open(life context.Context, home runner.Home) (*supervisor, error) {
-	journal, err := store.Open(string(home))
+	journal, err := store.Keys{Keyring: keystore.Of(os.Getenv)}.Open(string(home))
 	if err != nil {
 		return nil, err
 	}
@@ -187,10 +188,11 @@ func idleTime() time.Duration {
 func (s *supervisor) status(ctx context.Context, _ wire.None) (runner.Status, error) {
 	_ = s.shipper.Reload() // its status tells of a fault
 	forwarding := s.shipper.Status(ctx)
+	size := s.journal.Size()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return runner.Status{
-		PID: os.Getpid(), Version: runner.Version(), Since: s.since,
+		PID: os.Getpid(), Version: runner.Version(), Since: s.since, JournalSize: size, JournalKey: s.journal.Key(),
 		Live: len(s.live), Pending: len(s.board.pendingProposals()), Forwarding: forwarding,
 	}, nil
 }

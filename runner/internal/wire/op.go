@@ -19,8 +19,11 @@ const (
 	OpProposals Op = "proposals"
 	OpRecords   Op = "records"
 	OpContent   Op = "content"
-	OpVerify    Op = "verify"
+	OpAudit     Op = "audit"
 	OpWatch     Op = "watch"
+	OpAttest    Op = "attest"
+	OpOriginals Op = "originals"
+	OpPrune     Op = "prune"
 
 	OpRun    Op = "run"
 	OpAttach Op = "attach"

@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"io"
 	"math"
+	"os"
 )
 
 // Numbers of bbolt's file format, version 2.
@@ -13,6 +14,7 @@ const (
 	headerSize  = 16 // of a page, and of a bucket before its inline page
 	elementSize = 16
 	metaSize    = 64
+	maxKey      = 1 << 15
 	noFreelist  = math.MaxUint64
 
 	branchPage   = 0x01
@@ -33,10 +35,20 @@ type Layout struct {
 	pageSize, root, freelist, pages, commit uint64
 }
 
-// Layout reads the last commit's layout. No commit may run during the call, and
-// the result holds while a transaction that saw the same commit is open.
-func (f *File) Layout() (Layout, error) {
-	info, err := f.raw.Stat()
+// Size returns the bytes that the commit's pages take.
+func (l Layout) Size() uint64 { return l.pages * l.pageSize }
+
+// cutShort explains a read that found the file shorter than when it was opened.
+func cutShort(err error) error {
+	if err == io.EOF { //nolint:errorlint // ReadAt does not wrap it
+		return Damage("a page cannot be read: the file is cut short")
+	}
+	return err
+}
+
+// readLayout reads the last commit's layout. No commit may run during the call.
+func readLayout(file *os.File) (Layout, error) {
+	info, err := file.Stat()
 	switch {
 	case err != nil:
 		return Layout{}, err
@@ -46,11 +58,11 @@ func (f *File) Layout() (Layout, error) {
 		return Layout{}, Damage("the file is empty")
 	}
 	size := uint64(info.Size())
-	first, err := readMeta(f.raw, 0, size)
+	first, err := readMeta(file, 0, size)
 	if err != nil {
 		return Layout{}, err
 	}
-	last, err := readMeta(f.raw, first.pageSize, size)
+	last, err := readMeta(file, first.pageSize, size)
 	if err != nil {
 		return Layout{}, err
 	}

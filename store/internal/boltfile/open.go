@@ -1,9 +1,10 @@
-// Package boltfile opens bbolt files that may be damaged.
+// Package boltfile opens bbolt files that may be damaged or hostile.
 //
 // bbolt trusts its file. It fills in an empty one, quietly steps back a commit
 // when a meta page is wrong, panics or faults on a bad page, and follows a loop
-// of pages until the process dies. This package looks at the pages first, with
-// plain reads, and turns what is left into errors of type [Damage].
+// of pages until the process dies. So bbolt only writes here, and only once the
+// pages have been looked at. All reading is by plain reads that trust nothing,
+// and what is wrong becomes an error of type [Damage].
 package boltfile
 
 import (
@@ -14,10 +15,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // Damage is an error that says what is wrong with a file's bytes.
@@ -27,13 +31,24 @@ func (d Damage) Error() string { return string(d) }
 
 func damagef(format string, args ...any) error { return Damage(fmt.Sprintf(format, args...)) }
 
-// ErrLocked is returned while another process has the file.
-var ErrLocked = errors.New("the file is locked")
-
 // A File is an open database.
 type File struct {
-	*bbolt.DB
+	// NoSync makes commits fast, and not durable before [File.Sync].
+	NoSync bool
+
+	path string
+	now  atomic.Pointer[opened]
+}
+
+// opened is the file that stands at a File's path.
+type opened struct {
 	raw *os.File
+	// layout is as the file was opened.
+	layout Layout
+	// A writer has db and sound, and a reader has share.
+	db    *bbolt.DB
+	sound func() error
+	share *share
 }
 
 // Create makes a database that init has filled, unless path exists. The file
@@ -75,43 +90,53 @@ func SyncFolder(path string) error {
 // Open opens a database, and waits up to patience for its lock. It writes
 // nothing.
 func Open(path string, writable bool, patience time.Duration) (*File, error) {
-	access, sharing := os.O_RDONLY, syscall.LOCK_SH
-	// Without NoGrowSync the file would end in padding, and a cut could go unseen.
-	options := &bbolt.Options{ReadOnly: !writable, NoGrowSync: true, NoStatistics: true}
-	if writable {
-		access, sharing = os.O_RDWR, syscall.LOCK_EX
-		options.InitialMmapSize = roomToGrow()
-	}
-	raw, err := os.OpenFile(path, access|syscall.O_NONBLOCK, 0) // a FIFO must not hang
+	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, err
 	}
-	options.OpenFile = func(string, int, fs.FileMode) (*os.File, error) { return raw, nil }
-	f := &File{raw: raw}
-	err = Guard(func() error {
-		if err := lock(raw, sharing, patience); err != nil {
-			return err
-		}
-		layout, err := f.Layout()
-		if err != nil {
-			return err
-		}
-		if err := layout.check(layout.pages*layout.pageSize <= smallFile); err != nil {
-			return err
-		}
-		f.DB, err = bbolt.Open(path, 0o600, options)
-		return err
-	})
+	raw, err := openLocked(path, writable, patience)
+	if err != nil {
+		return nil, err
+	}
+	o := &opened{raw: raw}
+	if o.layout, err = readLayout(raw); err == nil && writable {
+		err = Guard(o.startWriter)
+	} else if err == nil {
+		o.share = &share{file: raw, commit: o.layout.commit, since: time.Now()}
+		o.layout.file = o.share
+	}
 	if err != nil {
 		raw.Close()
 		return nil, err
 	}
+	f := &File{path: path}
+	f.now.Store(o)
 	return f, nil
 }
 
-// smallFile is the size up to which Open has time to look at every page. Of a
-// larger file it reads the branches, which are about one page in a hundred.
+// smallFile is the size up to which a writer looks at every page as it opens.
+// Of a larger file it reads the branches, about one page in a hundred, and
+// only its first commit waits for that.
 const smallFile = 4 << 20
+
+func (o *opened) startWriter() (err error) {
+	small := o.layout.Size() <= smallFile
+	o.sound = sync.OnceValue(func() error { return Guard(func() error { return o.layout.check(small) }) })
+	if small {
+		err = o.sound()
+	} else if err = o.layout.newWalk(false).freePages(); err == nil {
+		go func() { _ = o.sound() }() // it ends early if the file is closed
+	}
+	if err != nil {
+		return err
+	}
+	o.db, err = bbolt.Open(o.raw.Name(), 0o600, &bbolt.Options{
+		// Without NoGrowSync the file would end in padding, and a cut could go unseen.
+		NoGrowSync: true, NoStatistics: true, InitialMmapSize: roomToGrow(),
+		OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return o.raw, nil },
+	})
+	return err
+}
 
 // roomToGrow returns how much address space to map. To map more later, a writer
 // has to wait for every reader, so it takes far more than it needs.
@@ -124,31 +149,91 @@ func roomToGrow() int {
 	return int(room)
 }
 
-func lock(file *os.File, sharing int, patience time.Duration) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
-		err := syscall.Flock(int(file.Fd()), sharing|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return os.NewSyscallError("flock", err)
-		}
-		if !time.Now().Before(deadline) {
-			return ErrLocked
-		}
+// Path returns where the file lies, with links resolved.
+func (f *File) Path() string { return f.path }
+
+// IsReadOnly reports whether the file was opened only for reading.
+func (f *File) IsReadOnly() bool { return f.now.Load().db == nil }
+
+// Close waits for a writer's transactions, and frees the file.
+func (f *File) Close() error { return f.now.Load().close() }
+
+func (o *opened) close() error {
+	if o.db != nil {
+		return o.db.Close()
 	}
+	return o.raw.Close()
 }
 
-// Shed gives back the memory of the pages that were read, which would otherwise
-// count against the process until it held the whole file. tx must be open.
-func Shed(tx *bbolt.Tx) {
-	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, tx.DB().Info().Data, uintptr(tx.Size()), syscall.MADV_DONTNEED)
+// Update commits what write does, unless it fails.
+func (f *File) Update(write func(*bbolt.Tx) error) error {
+	o := f.now.Load()
+	if o.db == nil {
+		return bolterrors.ErrDatabaseReadOnly
+	}
+	if err := o.sound(); err != nil {
+		return err
+	}
+	o.db.NoSync = f.NoSync
+	return Guard(func() error { return o.db.Update(write) })
+}
+
+// Sync makes every commit durable.
+func (f *File) Sync() error { return f.now.Load().db.Sync() }
+
+// Begin returns the last commit, whose pages stay as they are until release.
+func (f *File) Begin() (l Layout, release func(), err error) {
+	o := f.now.Load()
+	if o.db == nil {
+		return o.layout, func() {}, nil
+	}
+	tx, err := o.db.Begin(false)
+	if err != nil && f.now.Load() != o {
+		return f.Begin()
+	} else if err != nil {
+		return l, nil, err
+	}
+	l = Layout{file: o.raw, pageSize: o.layout.pageSize, root: uint64(tx.Cursor().Bucket().Root())}
+	l.pages = uint64(tx.Size()) / l.pageSize
+	return l, func() { _ = tx.Rollback() }, nil
+}
+
+// BeginWhole is [File.Begin] for a caller who wants [Layout.Check]. No commit
+// may run during the call.
+func (f *File) BeginWhole() (l Layout, release func(), err error) {
+	if l, release, err = f.Begin(); err != nil || f.IsReadOnly() {
+		return l, release, err
+	}
+	if l, err = readLayout(f.now.Load().raw); err != nil {
+		release()
+	}
+	return l, release, err
+}
+
+// Replace renames next over f, which from then on is that file. No commit may
+// run during the call. If it was renamed, retire is not nil: it waits for those
+// who still read the old file, and closes it.
+func (f *File) Replace(next *File) (retire func() error, err error) {
+	if err := next.Sync(); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(next.path, f.path); err != nil {
+		return nil, err
+	}
+	return f.now.Swap(next.now.Load()).close, SyncFolder(filepath.Dir(f.path))
 }
 
 // Guard calls use, and returns a panic or a memory fault in it as [Damage].
 func Guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case fault:
+			err = cutShort(cause.error)
+		default:
 			err = damagef("a page cannot be read (%v)", cause)
 		}
 	}()
-	return use()
+	return cutShort(use())
 }

@@ -14,11 +14,15 @@ const maxDepth = 64
 func (l Layout) Check() error { return l.check(true) }
 
 func (l Layout) check(leaves bool) error {
-	w := walk{Layout: l, leaves: leaves, claimed: make([]byte, l.pages/8+1)}
+	w := l.newWalk(leaves)
 	if err := w.freePages(); err != nil {
 		return err
 	}
 	return w.tree(l.root, nil, nil, 0, new(int))
+}
+
+func (l Layout) newWalk(leaves bool) *walk {
+	return &walk{Layout: l, leaves: leaves, claimed: make([]byte, l.pages/8+1)}
 }
 
 // A walk visits each page once.
@@ -102,9 +106,11 @@ func (w *walk) freePages() error {
 	if p.kind() != freelistPage || count > w.pages {
 		return p.malformed()
 	}
-	ids, err := p.bytes(start, 8*count)
-	for ; err == nil && len(ids) > 0; ids = ids[8:] {
-		err = w.claim(u64(ids), 1)
+	for ; err == nil && count > 0; count -= min(count, 512) {
+		var ids []byte
+		for ids, err = p.bytes(start, 8*min(count, 512)); err == nil && len(ids) > 0; ids, start = ids[8:], start+8 {
+			err = w.claim(u64(ids), 1)
+		}
 	}
 	return err
 }
@@ -154,7 +160,7 @@ func (w *walk) claimChildren(p page) error {
 }
 
 func (p page) key(start, length uint64, low, high []byte, first bool) ([]byte, error) {
-	if length == 0 || length > 1<<15 {
+	if length == 0 || length > maxKey {
 		return nil, p.malformed()
 	}
 	key, err := p.bytes(start, length)

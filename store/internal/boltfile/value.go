@@ -1,6 +1,10 @@
 package boltfile
 
-import "go.etcd.io/bbolt"
+import (
+	"iter"
+
+	"go.etcd.io/bbolt"
+)
 
 // bbolt keeps at least two values in a leaf, however large, and rewrites the
 // whole leaf to add a neighbour. So a value past bulky gets a bucket to itself,
@@ -10,8 +14,14 @@ const (
 	bulkyKey = "value"
 )
 
-// Put stores a value of any size under a key that is not in use.
-func Put(b *bbolt.Bucket, key, value []byte) error {
+// MaxValue is the size past which a value is taken for damage, and not read.
+const MaxValue = 129 << 20
+
+// A Bucket is a [Tree] that is being written.
+type Bucket struct{ *bbolt.Bucket }
+
+// Add stores a value of any size under a key that is not in use.
+func (b Bucket) Add(key, value []byte) error {
 	if len(value) <= bulky {
 		return b.Put(key, value)
 	}
@@ -22,23 +32,48 @@ func Put(b *bbolt.Bucket, key, value []byte) error {
 	return own.Put([]byte(bulkyKey), value)
 }
 
-// Get returns what [Put] stored, or nil. The bytes last as long as b's
-// transaction.
-func Get(b *bbolt.Bucket, key []byte) []byte {
-	if value := b.Get(key); value != nil {
+// Get implements [Tree].
+func (b Bucket) Get(key []byte) []byte {
+	if value := b.Bucket.Get(key); value != nil {
 		return value
 	}
-	if own := b.Bucket(key); own != nil {
+	if own := b.Bucket.Bucket(key); own != nil {
 		return own.Get([]byte(bulkyKey))
 	}
 	return nil
 }
 
-// Take returns a copy of what [Put] stored, or nil, and frees the key.
-func Take(b *bbolt.Bucket, key []byte) ([]byte, error) {
-	value := append([]byte(nil), Get(b, key)...)
-	if len(value) > bulky {
-		return value, b.DeleteBucket(key)
+// From implements [Tree].
+func (b Bucket) From(start []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		c := b.Cursor()
+		for k, _ := c.Seek(start); k != nil && yield(k); {
+			k, _ = c.Next()
+		}
 	}
-	return value, b.Delete(key)
+}
+
+// Below implements [Tree].
+func (b Bucket) Below(end []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		c := b.Cursor()
+		k, _ := c.Seek(end)
+		if k == nil {
+			k, _ = c.Last()
+		} else {
+			k, _ = c.Prev()
+		}
+		for k != nil && yield(k) {
+			k, _ = c.Prev()
+		}
+	}
+}
+
+// Room estimates how much of a file a value of this size takes, with its key.
+func Room(size int) int64 {
+	const page, entry = 4 << 10, 40
+	if size > bulky {
+		return int64((size+entry+page-1)/page*page + 2*entry)
+	}
+	return int64(size+entry) * 4 / 3
 }

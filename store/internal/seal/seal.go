@@ -42,7 +42,9 @@ func derive(identity *age.X25519Identity) *Key {
 	part := func(purpose string) []byte {
 		return sure(hkdf.Key(sha256.New, []byte(identity.String()), nil, "agentgate 1 "+purpose, 32))
 	}
-	box := func(purpose string) Box { return Box{sure(cipher.NewGCMWithRandomNonce(sure(aes.NewCipher(part(purpose)))))} }
+	box := func(purpose string) Box {
+		return Box{sure(cipher.NewGCMWithRandomNonce(sure(aes.NewCipher(part(purpose)))))}
+	}
 	return &Key{identity, ed25519.NewKeyFromSeed(part("sign")), part("name"), box("payload"), box("content"), box("row")}
 }
 

@@ -35,6 +35,8 @@ func groups() []group {
 		{"verdict", measureVerdict},
 		{"execs", measureExecs},
 		{"approve", measureApprove},
+		{"commit", measureCommit},
+		{"history", measureHistory},
 		{"network", measureNetwork},
 		{"supervisor", measureSupervisor},
 	}

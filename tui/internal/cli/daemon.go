@@ -43,6 +43,7 @@ func (a *app) daemonStatusCommand() *cobra.Command {
 				{Label: "Version", Text: safe.Line(status.Version)},
 				{Label: "Since", Text: a.moment(status.Since)},
 				{Label: "Home", Text: safe.Path(string(a.home))},
+				{Label: "Journal", Text: words.Size(status.JournalSize)},
 				{Label: "Work", Text: words.Count(status.Live, "live task") + ", " + words.Count(status.Pending, "pending proposal")},
 			}, a.forwardingFacts(status.Forwarding)...))
 			if status.Version != runner.Version() {

@@ -28,6 +28,7 @@ type exportFormat struct {
 // exportFormats lists them. The first is for a file whose ending picks none.
 func (a *app) exportFormats() []exportFormat {
 	return []exportFormat{
+		{name: "journal", about: "one signed file, for replay --journal and verify --journal", ending: ".journal", binary: true, write: a.exportJournal},
 		{name: "jsonl", about: "every record, one JSON object a line", ending: ".jsonl", write: exportLines},
 		{name: "asciicast", about: "one task's output, for asciinema to play", ending: ".cast", oneTask: true, write: exportCast},
 		{name: "markdown", about: "a summary for a pull request", ending: ".md", write: exportSummary},
@@ -40,7 +41,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Use:               "export [TASK]",
 		Short:             "Write the journal, or one task's part, for use elsewhere",
 		Long:              "Write the journal, or one task's part of it, in one of these formats:\n",
-		Example:           "  agentgate export t1 --format markdown\n  agentgate export t1 -o t1.cast",
+		Example:           "  agentgate export t1 -o t1.journal\n  agentgate export t1 --format markdown\n  agentgate export t1 -o t1.cast",
 		Args:              takes(0, 1, "task"),
 		ValidArgsFunction: a.completeFirst(tasksThat(anyTask)),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -52,6 +53,9 @@ func (a *app) exportCommand() *cobra.Command {
 			}
 			format, err := a.exportFormat(name, file, args)
 			if err != nil {
+				return err
+			}
+			if _, err := a.recipients(cmd, format.name); err != nil {
 				return err
 			}
 			journal, err := a.journal(cmd)
@@ -77,6 +81,7 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&name, "format", "", "write in this `FORMAT`; the default goes by the file's ending, and is jsonl for stdout")
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to `FILE`, whole or not at all, in place of stdout")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	addRecipientFlag(cmd)
 	addJournalFlag(cmd)
 	return cmd
 }
@@ -99,7 +104,7 @@ func (a *app) exportFormat(name, file string, args []string) (exportFormat, erro
 	case format.oneTask && len(args) == 0:
 		return format, runner.Invalid.Errorf("the format %s is of one task", format.name).WithHint("name one; `agentgate ls` lists them")
 	case format.binary && file == "" && terminal(a.Out) != nil:
-		return format, runner.Invalid.Errorf("the format %s is not text", format.name).WithHint("add -o FILE")
+		return format, runner.Invalid.Errorf("the format %s is not for a terminal", format.name).WithHint("add -o FILE")
 	}
 	return format, nil
 }
@@ -113,8 +118,9 @@ func (a *app) exportTo(cmd *cobra.Command, file string, format exportFormat, wri
 	if err != nil {
 		return err
 	}
-	if sameFile(path, source) || sameFile(path, filepath.Join(source, store.FileName)) || sameFile(path, filepath.Join(string(a.home), store.FileName)) {
-		return runner.Invalid.Errorf("%s is a journal, and would be replaced", file).WithHint("give -o another name")
+	if sameFile(path, source) || sameFile(path, filepath.Join(source, store.FileName)) || sameFile(path, filepath.Join(string(a.home), store.FileName)) ||
+		sameFile(path, filepath.Join(string(a.home), "journal.key")) {
+		return runner.Invalid.Errorf("%s is a journal or its key, and would be replaced", file).WithHint("give -o another name")
 	}
 	err = writeWhole(path, write)
 	if failure, ok := errors.AsType[writeFailure](err); ok {

@@ -16,11 +16,16 @@ import (
 )
 
 func addJournalFlag(cmd *cobra.Command) {
-	cmd.Flags().String("journal", "", "read the journal at `PATH`, a file or its folder, in place of your own")
+	cmd.Flags().String("journal", "", "read the journal at `PATH`, an export, a database or its folder, in place of your own")
+	cmd.Flags().StringArray("identity", nil, "open an encrypted export with the age identity in `FILE`")
 }
 
 // errNoJournal is for a home in which nothing has happened yet.
 var errNoJournal = errors.New("there is no journal yet")
+
+func (a *app) noJournal() error {
+	return fmt.Errorf("%w in %w", errNoJournal, runner.NotFound.Errorf("%s", a.home).WithHint("the first `agentgate run` begins it"))
+}
 
 // journal returns the journal that cmd reads. Reading it starts nothing.
 func (a *app) journal(cmd *cobra.Command) (store.Reader, error) {
@@ -30,7 +35,7 @@ func (a *app) journal(cmd *cobra.Command) (store.Reader, error) {
 	flag := cmd.Flag("journal")
 	if !flag.Changed {
 		if absent(string(a.home)) {
-			return nil, fmt.Errorf("%w in %w", errNoJournal, runner.NotFound.Errorf("%s", a.home).WithHint("the first `agentgate run` begins it"))
+			return nil, a.noJournal()
 		}
 		return runner.ReadJournal(string(a.home)), nil
 	}
@@ -39,7 +44,10 @@ func (a *app) journal(cmd *cobra.Command) (store.Reader, error) {
 		return nil, err
 	}
 	if absent(path) {
-		return nil, runner.NotFound.Errorf("there is no journal at %s", path).WithHint("--journal takes a %s, or the folder that holds one", store.FileName)
+		return nil, runner.NotFound.Errorf("there is no journal at %s", path).WithHint("--journal takes an export, a %s, or the folder that holds one", store.FileName)
+	}
+	if store.IsExport(path) {
+		return a.openExport(cmd, path)
 	}
 	return runner.ReadJournal(path), nil
 }
@@ -63,10 +71,18 @@ func taskIn(ctx context.Context, journal store.Reader, args []string) (store.Tas
 }
 
 // records reads the matching records, a page at a time. An error comes last.
+// Without the journal's key that is after all the headers.
 func records(ctx context.Context, journal store.Reader, q store.RecordQuery) iter.Seq2[store.Record, error] {
 	return func(yield func(store.Record, error) bool) {
+		var noKey error
 		for {
 			page, err := journal.Records(ctx, q)
+			if errors.Is(err, store.ErrNoKey) && noKey == nil {
+				noKey, q.HeadersOnly = err, true
+				continue
+			} else if err == nil && len(page) == 0 {
+				err = noKey
+			}
 			for _, record := range page {
 				if !yield(record, nil) {
 					return

@@ -54,7 +54,7 @@ func TestReplayTellsTheStory(t *testing.T) {
 	rest := story
 	for _, part := range []string{
 		"ada ran sh", "t1 out │ café\n", "t1 err │ forged\n", "p1 proposed", "Add a greeting", "added a.txt", "+hello\n",
-		"done with exit code 0", "p1 denied by ada", "too odd", "the chain is intact: 6 records",
+		"done with exit code 0", "p1 denied by ada", "too odd", "the chain is intact for t1: 6 records",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {

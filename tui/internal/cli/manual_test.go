@@ -91,6 +91,7 @@ func TestManualHasEveryJSONField(t *testing.T) {
 		"Forwarding":  reflect.TypeFor[runner.Forwarding](),
 		"Receiver":    reflect.TypeFor[runner.Receiver](),
 		"Report":      reflect.TypeFor[store.Report](),
+		"Pruning":     reflect.TypeFor[store.PruneReport](),
 		"Explanation": reflect.TypeFor[explanation](),
 		"Grant":       reflect.TypeFor[runner.Grant](),
 		"Shift":       reflect.TypeFor[shift](),

@@ -52,7 +52,8 @@ On a terminal, agentgate with no command opens the console.`,
 	section("Decisions:", a.tuiCommand(), a.pendingCommand(), a.showCommand(), a.diffCommand(), a.checkCommand(),
 		a.approveCommand(), a.denyCommand(), a.undoCommand())
 	section("Agents:", a.bringCommand())
-	section("Journal:", a.logCommand(), a.blameCommand(), a.summaryCommand(), a.replayCommand(), a.verifyCommand(), a.exportCommand())
+	section("Journal:", a.logCommand(), a.blameCommand(), a.summaryCommand(), a.replayCommand(), a.verifyCommand(), a.exportCommand(),
+		a.pruneCommand(), a.keyCommand())
 	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
 	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand(), a.mcpCommand())
 	root.AddCommand(messageCommands()...)

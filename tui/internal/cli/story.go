@@ -35,7 +35,7 @@ func (a *app) tellStory(ctx context.Context, journal store.Reader, task store.Ta
 		}
 	}
 	s.output.flush()
-	report, err := a.verify(ctx, journal)
+	report, err := a.verify(ctx, journal, store.AuditQuery{Task: task})
 	if err != nil {
 		return err
 	}

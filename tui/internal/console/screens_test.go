@@ -244,7 +244,7 @@ func TestReplayShowsEachMomentAsItWas(t *testing.T) {
 
 type damaged struct{ store.Reader }
 
-func (damaged) Verify(context.Context) (store.Report, error) {
+func (damaged) Audit(context.Context, store.AuditQuery) (store.Report, error) {
 	return store.Report{}, &store.DamageError{Seq: 2, Cause: "its hash is wrong"}
 }
 

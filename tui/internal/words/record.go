@@ -92,6 +92,10 @@ func Record(r store.Record) string {
 		return Alert(e)
 	case store.Counted:
 		return counted(e, r.Actor)
+	case store.Withheld:
+		return "(" + safe.Line(string(e.Why)) + ") by " + Actor(r.Actor)
+	case store.Pruned:
+		return because("pruned by "+Actor(r.Actor), e.Why)
 	case store.Notice:
 		return line(e.Text)
 	case store.Trusted:

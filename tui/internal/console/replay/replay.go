@@ -81,7 +81,7 @@ func New(s screen.Shared, of screen.Replay) (*Model, tea.Cmd) {
 		},
 	})
 	return m, tea.Batch(m.read(), notice.While("verifying the journal", func() tea.Msg {
-		report, err := s.Reader.Verify(s.Ctx)
+		report, err := s.Reader.Audit(s.Ctx, store.AuditQuery{Task: of.Task})
 		return verified{m, report, err}
 	}))
 }
