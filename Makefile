@@ -32,7 +32,7 @@ check: lint
 
 test: lint
 	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm
-	@.ci/need tmux busybox curl python3 npm gcc
+	@.ci/need tmux busybox curl python3 npm gcc ssh sshd podman runc rootlesskit newuidmap
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null
 	@.ci/agents >/dev/null

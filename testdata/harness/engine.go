@@ -51,8 +51,14 @@ func connect(ctx context.Context, endpoint string) (*engine, error) {
 	return e, nil
 }
 
-// owned lists what the supervisors of a home have made and not removed.
+// owned lists what the supervisors of a home have made for sandboxes, and not removed.
 func (e *engine) owned(home string) (containers, volumes []string, err error) {
+	return e.labelled(home, false)
+}
+
+// labelled lists a home's depots and their keepers, or else all the rest.
+func (e *engine) labelled(home string, depots bool) (containers, volumes []string, err error) {
+	const depot = "agentgate.depot"
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	ours := filters.NewArgs(filters.Arg("label", "agentgate.home="+store.Sum([]byte(home)).Short()))
@@ -61,26 +67,30 @@ func (e *engine) owned(home string) (containers, volumes []string, err error) {
 		return nil, nil, err
 	}
 	for _, c := range cs {
-		containers = append(containers, c.ID)
+		if (c.Labels[depot] != "") == depots {
+			containers = append(containers, c.ID)
+		}
 	}
 	vs, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: ours})
 	for _, v := range vs.Volumes {
-		volumes = append(volumes, v.Name)
+		if (v.Labels[depot] != "") == depots {
+			volumes = append(volumes, v.Name)
+		}
 	}
 	return containers, volumes, err
 }
 
-// sweep removes what a home has left in the engine, and reports it as a failure.
+// sweep removes what a home has left in the engine, and reports all but a depot as a failure.
 func (e *engine) sweep(home string) error {
 	containers, volumes, err := e.owned(home)
-	if len(containers)+len(volumes) == 0 {
-		return err
+	keepers, depots, _ := e.labelled(home, true) // it would fail as the last did
+	if containers = append(containers, keepers...); len(containers)+len(volumes) > 0 {
+		err = fmt.Errorf("left in the engine: containers %q, volumes %q", containers, volumes)
 	}
-	err = fmt.Errorf("left in the engine: containers %q, volumes %q", containers, volumes)
 	for _, id := range containers {
 		err = errors.Join(err, e.api.ContainerRemove(context.Background(), id, container.RemoveOptions{Force: true, RemoveVolumes: true}))
 	}
-	for _, name := range volumes {
+	for _, name := range append(volumes, depots...) {
 		err = errors.Join(err, e.api.VolumeRemove(context.Background(), name, true))
 	}
 	return err

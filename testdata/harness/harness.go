@@ -28,6 +28,7 @@ type Rig struct {
 	checkout string
 	bin      string // the folder that holds the binary
 	engine   *engine
+	fleet    fleet
 	goRoot   string
 	// stores gives the folders of the servers that keep secrets, as a PATH.
 	stores func() (string, error)
@@ -46,7 +47,12 @@ func New(t *testing.T) *Rig {
 	if r.engine, err = connect(t.Context(), usualEndpoint()); err != nil {
 		t.Fatalf("%v\nhint: `make check` starts an engine if none runs", err)
 	}
-	t.Cleanup(func() { r.engine.api.Close() })
+	t.Cleanup(func() {
+		r.engine.api.Close()
+		if err := r.fleet.stop(checkout); err != nil {
+			t.Error(err)
+		}
+	})
 	r.goRoot = strings.TrimSpace(output(t, exec.Command("go", "env", "GOROOT")))
 	output(t, r.build())
 	// One script runs the binary as another user.
@@ -134,6 +140,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"sandboxes": {"COUNT", 1, false, (*script).sandboxes},
 		"busybox":   {"", 0, false, (*script).busybox},
 		"engine":    {"start|kill", 1, false, (*script).ownEngine},
+		"reach":     {engineKinds, 1, false, (*script).reachEngine},
+		"link":      {"up|down|silent|drops-after BYTES|carried-under BYTES", 1, false, (*script).link},
 		"host":      {"PROGRAM ARG...", 1, false, (*script).host},
 		"examples":  {"PAGE", 1, false, (*script).examples},
 		"toolweb":   {"TOKEN", 1, false, (*script).toolweb},

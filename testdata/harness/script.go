@@ -28,6 +28,9 @@ type script struct {
 	work   string
 	env    []string // as the script began
 	engine *engine
+	// left are the engines that it used before.
+	left   []*engine
+	cable  *cable
 	mortal mortal
 	jobs   map[string]*job
 
@@ -75,6 +78,11 @@ func (r *Rig) setUp(env *testscript.Env) error {
 			env.T().Fatal(err)
 		}
 	})
+	if kind := os.Getenv("AGENTGATE_TEST_ENGINE"); kind != "" {
+		if err := s.reach(kind, env.Getenv, env.Setenv); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		os.MkdirAll(env.Cd, 0o755),
 		os.MkdirAll(home, 0o755),
@@ -147,7 +155,9 @@ func (s *script) tearDown() error {
 	}
 	errs = append(errs, s.stopSupervisors())
 	for _, home := range s.homes {
-		errs = append(errs, s.engine.sweep(home))
+		for _, e := range append(s.left, s.engine) {
+			errs = append(errs, e.sweep(home))
+		}
 	}
 	for _, home := range s.usedHomes() {
 		_, err := s.ask(home, "verify")

@@ -106,7 +106,7 @@ func (e *Engine) attachAndStart(ctx context.Context, name string) (*link, error)
 		attached.Close()
 		return nil, err
 	}
-	return &link{Conn: attached.Conn, frames: attached.Reader}, nil
+	return &link{Conn: attached.Conn, frames: attached.Reader, cuts: e.line.cuts.Load()}, nil
 }
 
 // Collector starts a sandbox that runs nothing, for its guest to read and write
@@ -153,6 +153,9 @@ func (b *box) LimitCPUs(ctx context.Context, cpus float64) error {
 // Autopsy waits for the end, and reports whether the kernel killed a process in
 // it for its memory, and what the guest said if it crashed.
 func (b *box) Autopsy(ctx context.Context) (outOfMemory bool, lastWords string) {
+	if b.cuts != b.engine.line.cuts.Load() {
+		return false, "" // it may be running still
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	ended, failed := b.engine.api.ContainerWait(ctx, b.name, container.WaitConditionNotRunning)
@@ -193,6 +196,14 @@ func (e *Engine) removeContainer(ctx context.Context, name string) (err error) {
 		// Podman fails if the container ends by itself just as it is to be killed.
 		if !e.podman || !errdefs.IsInternal(err) {
 			break
+		}
+	}
+	if errdefs.IsConflict(err) { // a supervisor that died had begun, and its volume is in use until that is done
+		removed, failed := e.api.ContainerWait(ctx, name, container.WaitConditionRemoved)
+		select {
+		case <-removed:
+			err = nil
+		case err = <-failed:
 		}
 	}
 	if errdefs.IsNotFound(err) {

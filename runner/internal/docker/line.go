@@ -19,6 +19,8 @@ type line struct {
 	// route is the last that was seen to work, or else the first.
 	route     atomic.Pointer[route]
 	transport *http.Transport
+	// cuts counts how often it was cut, of which the engine may know nothing.
+	cuts atomic.Int64
 
 	mu    sync.Mutex
 	conns map[*lineConn]bool
@@ -54,7 +56,7 @@ func (l *line) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &lineConn{conn, l}
+	c := &lineConn{Conn: conn, line: l}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns[c] = true
@@ -63,6 +65,7 @@ func (l *line) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 
 // cut ends every call and every sandbox's stream.
 func (l *line) cut() {
+	l.cuts.Add(1)
 	l.mu.Lock()
 	conns := slices.Collect(maps.Keys(l.conns))
 	l.mu.Unlock()

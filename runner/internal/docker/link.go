@@ -17,6 +17,8 @@ type link struct {
 	// left is what remains of the current frame of standard output.
 	left   int
 	stderr sandbox.LastWords
+	// cuts is the line's count when the link was made.
+	cuts int64
 }
 
 // lastWords is nil unless the program has said something on its standard error.

@@ -9,10 +9,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/api/types/volume"
+
+	"agentgate/runner"
 )
 
 // podmanInfo reads a field that the client library drops: Podman 4 says only there that it is rootless.
@@ -48,7 +53,34 @@ func (e *Engine) readyForPodman(ctx context.Context, host *container.HostConfig)
 			}
 		}
 	}
-	return nil
+	return e.spellOddPaths(host)
+}
+
+// spellOddPaths uses the older way to name a mount where the newer fails. Podman
+// joins the fields of the newer with commas, and of the older with colons.
+func (e *Engine) spellOddPaths(host *container.HostConfig) (err error) {
+	refuse := func(path string) {
+		err = runner.NotStarted.Errorf("Podman at %s cannot mount %s, for the colon in its path", e.endpoint, path).WithHint("rename the folder, or use a Docker engine")
+	}
+	host.Mounts = slices.DeleteFunc(host.Mounts, func(m mount.Mount) bool {
+		switch both := m.Source + m.Target; {
+		case !strings.ContainsAny(both, `,"`):
+			return false
+		case strings.Contains(both, ":"):
+			refuse(m.Target)
+		case m.Type == mount.TypeVolume:
+			host.Binds = append(host.Binds, m.Source+":"+m.Target+":nocopy")
+		default:
+			host.Binds = append(host.Binds, m.Source+":"+m.Target+":ro,bind")
+		}
+		return true
+	})
+	for folder := range host.Tmpfs {
+		if strings.Contains(folder, ":") {
+			refuse(folder)
+		}
+	}
+	return err
 }
 
 // rootForPodman leaves the link /var/tmp out of a root file system. Podman mounts

@@ -151,15 +151,16 @@ func (e *Engine) probe(ctx context.Context, what func(labels map[string]string) 
 	}
 	name, labels := e.claim("probe")
 	host := locked()
-	host.Mounts = []mount.Mount{what(labels)}
+	tried := what(labels)
+	host.Mounts = []mount.Mount{tried}
 	if _, err = e.create(ctx, name, attachable(image.ID, []string{"/nothing"}, labels), host); err == nil {
 		err = look(ctx, name)
-	} else if errdefs.IsInvalidArgument(err) || host.Mounts[0].Type == mount.TypeBind {
+	} else if errdefs.IsInvalidArgument(err) || tried.Type == mount.TypeBind {
 		err = e.down(err)
 	}
 	removal := e.removeContainer(ctx, name)
-	if removal == nil && host.Mounts[0].Type == mount.TypeVolume {
-		_, removal = e.removeVolume(ctx, host.Mounts[0].Source)
+	if removal == nil && tried.Type == mount.TypeVolume {
+		_, removal = e.removeVolume(ctx, tried.Source)
 	}
 	e.unclaim(name, removal)
 	return err

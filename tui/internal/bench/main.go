@@ -30,6 +30,7 @@ func groups() []group {
 	return []group{
 		{"start", measureStart},
 		{"files", measureFiles},
+		{"synced", measureSynced},
 		{"large", measureLargeFile},
 		{"console", measureConsole},
 		{"verdict", measureVerdict},
