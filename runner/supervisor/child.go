@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner"
@@ -230,7 +231,8 @@ func (s *supervisor) planChild(ctx context.Context, parent *live, wanted store.C
 	if setup.Policy, err = s.storePolicy(setup.Policy, rules); err != nil {
 		return nil, err
 	}
-	setup.Limits = within(fitLimits(rules.Limits(), string(s.home), false), setup.Limits)
+	setup.Limits = childLimits(setup.Limits, rules.Limits())
+	setup.Limits.Time = cmp.Or(setup.Limits.Time, 8*time.Hour) // as for any task with no terminal
 	p, err := s.planSandbox(ctx, setup, rules, parent.env)
 	if err != nil {
 		return nil, err
@@ -238,13 +240,16 @@ func (s *supervisor) planChild(ctx context.Context, parent *live, wanted store.C
 	return p, s.planAgent(p)
 }
 
-func within(own, parent store.Limits) store.Limits {
+// childLimits lowers a parent's limits to those that its child's policy sets.
+func childLimits(parent store.Limits, set policy.Limits) store.Limits {
 	return store.Limits{
-		CPUs: min(own.CPUs, parent.CPUs), Memory: min(own.Memory, parent.Memory), Processes: min(own.Processes, parent.Processes),
-		Disk: min(own.Disk, parent.Disk), Time: min(own.Time, cmp.Or(parent.Time, own.Time)),
-		Tokens: own.Tokens,
+		CPUs: lower(parent.CPUs, set.CPUs), Memory: lower(parent.Memory, set.Memory), Processes: lower(parent.Processes, set.Processes),
+		Disk: lower(parent.Disk, set.Disk), Time: lower(parent.Time, set.Time), Tokens: lower(parent.Tokens, set.Tokens),
 	}
 }
+
+// lower returns the lower of two bounds, where zero is no bound.
+func lower[T ~int64 | ~float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // inheritStage gives a plan a copy of the parent's stage, and returns the bases
 // under which the parent's undecided work is staged there and is not proposed, as

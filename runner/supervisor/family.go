@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,7 +35,9 @@ type kinship struct {
 func (s *supervisor) place(t *live) error {
 	for id := t.setup.Parent; id != 0; {
 		task, err := s.journal.Task(s.life, id.String())
-		if err != nil {
+		if errors.Is(err, store.ErrNotFound) {
+			return runner.Invalid.Errorf("%s is bound by the rules of %s, which the journal no longer holds", t.id, id).WithHint("start a new task")
+		} else if err != nil {
 			return err
 		}
 		t.kin.ancestors, id = append(t.kin.ancestors, id), task.Parent

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -172,7 +173,11 @@ func judgeMessage(from, to *live, text string) policy.Ruling {
 }
 
 func freezeMessage(m store.Message) store.Request {
-	r := store.Request{Kind: store.KindMessage, Title: shorten(fmt.Sprintf("to %s: %s", m.To, m.Text), 200), Message: &m}
+	first, _, more := strings.Cut(strings.TrimSpace(string(m.Text)), "\n")
+	if more {
+		first += " …"
+	}
+	r := store.Request{Kind: store.KindMessage, Title: shorten(fmt.Sprintf("to %s: %s", m.To, first), 200), Message: &m}
 	for _, found := range risk.OfText("the message", string(m.Text)) {
 		r.Risks = append(r.Risks, store.Risk{Code: found.Code, Message: store.Text(found.Message)})
 	}

@@ -21,6 +21,8 @@ type share struct {
 	usage atomic.Pointer[runner.Usage]
 	// idle is set while the task's clock stands still.
 	idle atomic.Bool
+	// failed lets only the first failure to cut its CPUs be told.
+	failed sync.Once
 
 	mu sync.Mutex
 	// cpus is what the sandbox has been cut to, or zero.
@@ -60,7 +62,7 @@ func (s *supervisor) shareLimits(t *live) {
 // leaveShare gives back the CPUs of a child whose command has ended. Its stage
 // counts for as long as it is kept.
 func (s *supervisor) leaveShare(t *live) {
-	size := t.box.Layers.Size(s.life)
+	size := t.box.Layers.In(t.sandbox).Size(s.life)
 	for _, ancestor := range s.lineage(t)[1:] {
 		share := &ancestor.kin.share
 		share.mu.Lock()
@@ -100,11 +102,18 @@ func (s *supervisor) shareCPUs(t *live) {
 		}
 		cpus = max(least, min(cpus, head.setup.Limits.CPUs/sharers))
 	}
-	if cpus == cmp.Or(share.cpus, t.setup.Limits.CPUs) || t.streams == nil || t.running.Err() != nil {
+	enforced := t.box.Confinement.Limits.CPUs > 0
+	if cpus == cmp.Or(share.cpus, t.setup.Limits.CPUs) || !enforced || t.streams == nil || t.running.Err() != nil {
 		return
 	}
-	if err := t.sandbox.LimitCPUs(t.running, cpus); err == nil { // the next round tries again
+	if err := t.sandbox.LimitCPUs(t.running, cpus); err == nil {
 		share.cpus = cpus
+	} else if t.running.Err() == nil { // the next round tries again
+		share.failed.Do(func() {
+			notice := store.Notice{Text: store.Text(fmt.Sprintf("the engine did not change the CPU limit of %s, so its family may use more: %v", t.id, err))}
+			report(s.journal.Append(t.id, store.BySupervisor, notice))
+			t.notify("%s", notice.Text)
+		})
 	}
 }
 

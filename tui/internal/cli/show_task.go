@@ -28,7 +28,7 @@ func (a *app) printTask(t store.Task) {
 		}
 	}
 	add("Command", safe.Command(t.Command))
-	add("Child of", t.Parent.String())
+	add("Parent", t.Parent.String())
 	add("Project", safe.Path(string(t.Project)))
 	if t.Dir != t.Project {
 		add("Folder", safe.Path(string(t.Dir)))

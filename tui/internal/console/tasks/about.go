@@ -41,7 +41,7 @@ func (m *Model) about(task store.Task, width int) []string {
 	}
 	facts.Add("Command", brief(screen.Command(task.Command)))
 	if task.Parent != 0 {
-		facts.Add("Child of", task.Parent.String())
+		facts.Add("Parent", task.Parent.String())
 	}
 	facts.Add("Folder", brief(screen.Dotted(safe.Path(string(task.Dir)), screen.Line(task.Origin.Branch))))
 	m.calls(&facts, task, brief)

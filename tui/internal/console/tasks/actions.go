@@ -3,6 +3,7 @@ package tasks
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -89,7 +90,11 @@ func (m *Model) ask(verb string, t store.Task, text string, yes tea.Cmd) tea.Cmd
 }
 
 func (m *Model) stop(t store.Task) tea.Cmd {
-	return m.ask("stop", t, "Its command is ended. What it has staged is proposed, and it can be resumed.",
+	told := "Its command is ended. What it has staged is proposed, and it can be resumed."
+	if slices.ContainsFunc(m.s.Board.Tasks(), func(other *store.Task) bool { return other.Parent == t.ID && other.State.Live() }) {
+		told += " Its children are stopped too."
+	}
+	return m.ask("stop", t, told,
 		m.s.Order("stopping "+t.Label(), func(ctx context.Context) (string, error) {
 			_, err := m.s.Client.Stop(ctx, t.ID)
 			return "stopped " + t.Label(), err

@@ -33,7 +33,7 @@ func (m *Model) row(task *store.Task, width, lines int) []string {
 	branch := m.branches[task.ID]
 	who := style.Render(mark) + " " + t.Strong.Render(task.Label()) + " " + t.Dim.Render(screen.Project(*task))
 	if branch.Lead != "" {
-		who = t.Dim.Render(branch.Lead) + who
+		who, branch.Under = t.Dim.Render(branch.Lead)+who, t.Dim.Render(branch.Under)
 	}
 	since := task.Created
 	if !task.State.Live() {
