@@ -27,12 +27,12 @@ lint:
 	@.ci/lint $(PACKAGES)
 
 check: lint
-	@.ci/need tmux busybox curl python3 npm
+	@.ci/need tmux busybox curl python3 npm bwrap
 	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
 test: lint
 	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm
-	@.ci/need tmux busybox curl python3 npm gcc ssh sshd podman runc rootlesskit newuidmap
+	@.ci/need tmux busybox curl python3 npm gcc ssh sshd podman runc rootlesskit newuidmap bwrap runsc
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null
 	@.ci/agents >/dev/null
@@ -47,7 +47,7 @@ soak: build
 	.ci/engine run go test -count=1 -v -timeout 0 -run '$(SOAK)' ./testdata/soak -rounds $(ROUNDS) -seed $(SEED)
 
 bench: build
-	@.ci/need docker curl
+	@.ci/need docker curl bwrap npm rg socat
 	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
 
 anomalies: build

@@ -20,6 +20,7 @@ func TestEndToEnd(t *testing.T) {
 	rig := harness.New(t)
 	if harness.WithComponents() {
 		rig.Run(t, "testdata/components")
+		rig.RunBackends(t, "testdata/backends", "docs/backends.md")
 	}
 	rig.Run(t, "testdata/script")
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"agentgate/runner/internal/probe"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -47,6 +48,9 @@ func Ask(args []string, stdout, stderr io.Writer) int {
 	}
 	if len(args) > 0 && wire.Op(args[0]) == wire.OpHook {
 		return hook(args[1:], os.Stdin, stdout, stderr)
+	}
+	if len(args) > 0 && args[0] == wire.ProbeRole {
+		return probe.Main(args[1:], os.Stdin, stdout)
 	}
 	op, ask, err := parse(args)
 	if errors.Is(err, pflag.ErrHelp) {

@@ -145,7 +145,7 @@ func (c *command) spawn(program string, args, env []string, streams *streams) er
 	for _, f := range streams.theirs {
 		attr.Files = append(attr.Files, f.Fd())
 	}
-	pid, err := syscall.ForkExec(program, args, attr)
+	pid, err := forkLimited(program, args, attr)
 	if err != nil {
 		return cannotRun(args[0], err)
 	}

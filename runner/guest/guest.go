@@ -135,9 +135,6 @@ func harden() error {
 	}
 	runtime.GOMAXPROCS(2)
 	reserveThreads()
-	if err := limitThreads(); err != nil {
-		return err
-	}
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
 

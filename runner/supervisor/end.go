@@ -35,7 +35,10 @@ func (t *live) ending(exit wire.Exit, lost error) ending {
 	}
 	reason, halted := t.haltReason()
 	if lost == nil && (halted || exit.Code != exitKilled) {
-		e.stage = t.sandbox.Stage()
+		// Another kernel numbers inodes anew, so its guest would have to read the whole project.
+		if t.box.Confinement.Runtime == "" {
+			e.stage = t.sandbox.Stage()
+		}
 	} else if outOfMemory, lastWords := t.sandbox.Autopsy(context.Background()); outOfMemory {
 		e.Ended = store.Ended(memoryBreach(t.setup.Limits))
 	} else if lost != nil {

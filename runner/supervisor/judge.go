@@ -180,7 +180,7 @@ func (s *supervisor) pushRules(t *live) {
 		t.pushing.Lock()
 		defer t.pushing.Unlock()
 		rules := t.guestRules(t.rules())
-		if rules == nil || t.start.Rules == nil {
+		if rules == nil || t.start.Rules == nil || t.unenforceable() {
 			return
 		}
 		if t.sandbox.SetRules(t.running, *rules) != nil && t.running.Err() == nil {

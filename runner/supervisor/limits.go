@@ -112,6 +112,9 @@ func (s *supervisor) watchTask(t *live) {
 			t.sandbox.Sample(t.running, func(usage runner.Usage) {
 				usage.Task, usage.Disk, usage.Time = t.id, m.disk.Load(), time.Duration(m.spent.Load())
 				usage.Calls, usage.Recent = t.steps.latest()
+				if t.box.Confinement.Has(sandbox.OwnKernel) {
+					usage.Processes = 0 // the engine counts that kernel's own threads
+				}
 				busy.Store(usage.CPUs > working)
 				t.lookout.used(usage)
 				t.kin.share.usage.Store(&usage)

@@ -95,7 +95,6 @@ func (t *live) launch(ctx context.Context) (err error) {
 		return err
 	}
 	t.streams, err = t.sandbox.Run(t.running, t.start)
-	t.notices = append(t.notices, t.sandbox.Warnings...)
 	return err
 }
 

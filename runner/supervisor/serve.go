@@ -56,6 +56,7 @@ func (s *supervisor) routes() map[wire.Op]handler {
 
 		wire.OpTrustOf: answer(s.trustOf),
 		wire.OpTrust:   obey(s.trust),
+		wire.OpDoctor:  answer(s.doctor),
 		wire.OpStatus:  answer(s.status),
 	}
 }

@@ -196,6 +196,7 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 func (s *supervisor) launch(ctx context.Context, t *live) error {
 	err := t.launch(ctx)
 	if err == nil {
+		s.recordShortfalls(t)
 		return nil
 	}
 	state := store.Failed

@@ -50,3 +50,13 @@ func (p *Pool) find(ctx context.Context, env []string, needs *sandbox.Needs) (_ 
 	engine, err := p.Connect(ctx, endpoint)
 	return engine, notices, err
 }
+
+// Lacks returns a backend's engine, and the reason for each lock that it lacks for a stage in dir.
+func (p *Pool) Lacks(ctx context.Context, env []string, backend, dir string) (sandbox.Engine, map[sandbox.Lock]string, error) {
+	engine, _, err := p.find(ctx, env, &sandbox.Needs{Backend: backend})
+	if err != nil {
+		return nil, nil, err
+	}
+	statement, err := engine.Enforces(ctx, backend)
+	return engine, statement.LacksIn(dir), err
+}

@@ -71,7 +71,9 @@ func (b *box) start(ctx context.Context, p sandbox.Program) (err error) {
 	e := b.engine
 	var labels map[string]string
 	b.name, labels = e.claim(b.spec.Name)
-	if b.warnings, err = e.create(ctx, b.name, b.spec.config(p, labels), b.spec.hostConfig(b.at, e.podman, labels)); err == nil {
+	config, host := b.spec.config(p, labels), b.spec.hostConfig(b.at, e.podman, labels)
+	fitRuntime(config, host, b.spec.Confinement)
+	if b.warnings, err = e.create(ctx, b.name, config, host); err == nil {
 		b.link, err = e.attachAndStart(ctx, b.name)
 	}
 	return err

@@ -1,15 +1,19 @@
 package docker
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/wire"
 )
 
 // runtimeOf returns the engine's name for a backend's runtime, or "" if it has none.
@@ -40,16 +44,41 @@ func underRuntime(s *sandbox.Statement, info *system.Info, backend string) error
 		}
 		s.Runtime = runtime
 	}
-	if !isGVisor(info, runtime) {
-		s.Lacks[sandbox.OwnKernel] = "its runtime is not gVisor"
+	const ownKernel = "its own kernel answers a task's system calls"
+	ignores := "agentgate cannot tell whether that runtime applies a profile"
+	switch {
+	case isGVisor(info, runtime):
+		s.Maker, s.Runtime, ignores = "gVisor", runtime, ownKernel
+		s.Lacks[sandbox.SyscallFilter] = ownKernel
+		s.Lacks[sandbox.ExecGate] = "its kernel has no seccomp user notification"
+	case isPlain(info, runtime):
+		s.Lacks[sandbox.OwnKernel] = "a container shares the engine's kernel"
 		return nil
+	default:
+		s.Maker, s.Runtime = "the runtime "+runtime, runtime
+		s.Lacks[sandbox.OwnKernel] = "agentgate cannot tell what kernel that runtime gives"
+		s.Lacks[sandbox.SyscallFilter] = ignores
 	}
-	s.Maker = "gVisor"
-	s.Lacks[sandbox.ExecGate] = "its kernel has no seccomp user notification"
 	for _, profile := range []sandbox.Lock{sandbox.Seccomp, sandbox.AppArmor, sandbox.SELinux} {
-		s.Lacks[profile] = "its kernel ignores the profile"
+		s.Lacks[profile] = ignores
 	}
 	return nil
+}
+
+// isPlain reports whether a runtime is one that is known to apply all that it is given.
+func isPlain(info *system.Info, name string) bool {
+	program := path.Base(cmp.Or(info.Runtimes[name].Path, name, "runc"))
+	return slices.Contains([]string{"runc", "crun", "docker-runc", "io.containerd.runc.v2", "nvidia-container-runtime"}, program)
+}
+
+// fitRuntime moves the limit on processes into gVisor's kernel. Outside it the
+// threads that count are gVisor's own, and it would crash for want of one.
+func fitRuntime(config *container.Config, host *container.HostConfig, c sandbox.Confinement) {
+	const ownThreads, threadsForEach, most = 1024, 32, 1 << 22
+	if c.Has(sandbox.OwnKernel) && host.PidsLimit != nil {
+		config.Env = append(config.Env, fmt.Sprint(wire.ThreadsVariable, "=", *host.PidsLimit))
+		host.PidsLimit = new(min(ownThreads+threadsForEach*min(*host.PidsLimit, most), most))
+	}
 }
 
 func missingRuntime(engine string, info *system.Info, backend string) error {

@@ -22,9 +22,7 @@ func (b *Sandbox) Run(ctx context.Context, start wire.Start) (*wire.Conn, error)
 		conn.Close()
 		return nil, err
 	}
-	if running.Unwatched != "" {
-		b.Warnings = append(b.Warnings, "the programs that this task starts are not recorded: "+string(running.Unwatched))
-	}
+	b.Unwatched = running.Unwatched
 	return conn, nil
 }
 

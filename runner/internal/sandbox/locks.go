@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"agentgate/boundary/policy"
@@ -32,6 +33,14 @@ const (
 	AppArmor        Lock = "apparmor"
 	SELinux         Lock = "selinux"
 )
+
+// Locks returns them all.
+func Locks() []Lock {
+	return []Lock{
+		NoNetwork, ReadOnlyRoot, ReadOnlyMounts, NoCapabilities, NoNewPrivileges, NotRoot, SyscallFilter, OwnKernel,
+		ExecGate, CPULimit, MemoryLimit, ProcessLimit, DiskRateLimit, Seccomp, AppArmor, SELinux,
+	}
+}
 
 // A Statement says what a backend enforces on this machine: every lock that it does not lack.
 type Statement struct {
@@ -103,17 +112,14 @@ func (s Statement) Confine(needs Needs) (Confinement, error) {
 	if s.Machine.CPUs > 0 {
 		c.Limits.CPUs = min(c.Limits.CPUs, float64(s.Machine.CPUs))
 	}
-	lacks := map[Lock]string{}
+	lacks := s.Lacks
 	if set.DiskRead > 0 || set.DiskWrite > 0 {
-		device, found := diskOf(needs.Dir)
-		if c.Disk = (Throttle{device, set.DiskRead, set.DiskWrite}); !found {
-			lacks[DiskRateLimit] = needs.Dir + " is not on one block device"
-		}
+		device, _ := diskOf(needs.Dir)
+		lacks, c.Disk = s.LacksIn(needs.Dir), Throttle{device, set.DiskRead, set.DiskWrite}
 	}
-	maps.Copy(lacks, s.Lacks)
 	var reasons []string
 	missing := map[string][]string{}
-	for _, d := range demands(needs.Policy, c) {
+	for _, d := range s.demands(needs.Policy, c) {
 		reason, lacking := lacks[d.lock]
 		switch {
 		case lacking && d.needed:
@@ -141,16 +147,34 @@ func (s Statement) Confine(needs Needs) (Confinement, error) {
 	return c, nil
 }
 
-func demands(rules *policy.Policy, c Confinement) []demand {
+// LacksIn adds to Lacks what a stage in dir cannot have.
+func (s Statement) LacksIn(dir string) map[Lock]string {
+	lacks := map[Lock]string{}
+	if _, found := diskOf(dir); !found {
+		lacks[DiskRateLimit] = dir + " is not on one block device"
+	}
+	maps.Copy(lacks, s.Lacks)
+	return lacks
+}
+
+// Has reports whether a lock that takes no value is in force.
+func (c Confinement) Has(lock Lock) bool { return slices.Contains(c.Locks, string(lock)) }
+
+func (s Statement) demands(rules *policy.Policy, c Confinement) []demand {
 	set := rules.Limits()
+	_, sharesKernel := s.Lacks[OwnKernel]
+	execs := "the recording of execs"
+	if rules.GatesExec() {
+		execs = "exec rules"
+	}
 	var all []demand
 	for _, lock := range []Lock{NoNetwork, ReadOnlyRoot, ReadOnlyMounts, NoCapabilities, NoNewPrivileges, NotRoot} {
 		all = append(all, demand{lock: lock, what: string(lock), needed: true})
 	}
 	all = append(all,
-		demand{lock: SyscallFilter, what: "a filter on system calls", usual: true},
+		demand{lock: SyscallFilter, what: "a filter on system calls", usual: sharesKernel},
 		demand{lock: OwnKernel},
-		demand{lock: ExecGate, what: "exec rules", needed: rules.GatesExec(), usual: true},
+		demand{lock: ExecGate, what: execs, needed: rules.GatesExec(), usual: true},
 		demand{lock: CPULimit, what: "limits.cpus", needed: set.CPUs > 0, usual: true},
 		demand{lock: MemoryLimit, what: "limits.memory", needed: set.Memory > 0, usual: true},
 		demand{lock: ProcessLimit, what: "limits.processes", needed: set.Processes > 0, usual: true},

@@ -11,12 +11,15 @@ import (
 
 	"agentgate/runner"
 	"agentgate/runner/internal/wire"
+	"agentgate/store"
 )
 
 // A Sandbox is a container with a guest in it.
 type Sandbox struct {
 	// Warnings say what this machine cannot enforce.
 	Warnings []string
+	// Unwatched says, once the command runs, why the guest cannot see its execs.
+	Unwatched store.Text
 
 	container *metered
 	self      []string

@@ -29,6 +29,7 @@ type group struct {
 func groups() []group {
 	return []group{
 		{"start", measureStart},
+		{"bwrap", measureBwrap},
 		{"files", measureFiles},
 		{"synced", measureSynced},
 		{"large", measureLargeFile},

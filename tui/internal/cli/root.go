@@ -55,7 +55,7 @@ On a terminal, agentgate with no command opens the console.`,
 	section("Journal:", a.logCommand(), a.blameCommand(), a.summaryCommand(), a.replayCommand(), a.verifyCommand(), a.exportCommand(),
 		a.pruneCommand(), a.keyCommand())
 	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
-	root.AddCommand(a.demoCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand(), a.mcpCommand())
+	root.AddCommand(a.demoCommand(), a.doctorCommand(), a.daemonCommand(), a.versionCommand(), a.requestCommand(), a.mcpCommand())
 	root.AddCommand(messageCommands()...)
 
 	root.InitDefaultCompletionCmd()

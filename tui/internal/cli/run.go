@@ -70,10 +70,10 @@ that waits, or detach. Flags end at the command.`,
 	flags.StringVar(&spec.Image, "image", "", "a container `IMAGE`, in place of this machine's toolchains")
 	flags.StringVar(&spec.Agent, "agent", "", "start this `AGENT`: claude, codex, gemini, opencode or a profile of your own")
 	flags.StringVar(&spec.Backend, "backend", "", "the `BACKEND` that makes the sandbox: docker, gvisor, bwrap or a runtime of the engine")
+	completeBackend(cmd)
 	// These fail only for an unknown flag.
 	_ = cmd.MarkFlagDirname("directory")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(policies.Agents(), cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"docker", "gvisor", "bwrap"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveDefault))
 	return cmd
 }

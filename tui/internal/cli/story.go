@@ -58,6 +58,9 @@ func (s *story) tell(ctx context.Context, r store.Record) error {
 		s.tasks[r.Task] = store.Task{ID: r.Task, Setup: e.Setup}
 	case store.Started:
 		s.printFacts(storyIndent, append(labelled("Image", safe.Line(string(e.Image))), labelled("Locks", safe.Line(strings.Join(e.Locks, ", ")))...))
+		if len(e.Unenforced) > 0 {
+			s.printFacts(storyIndent, labelled("Lacks", safe.Line(strings.Join(e.Unenforced, ", "))))
+		}
 	case store.Proposed:
 		return s.tellProposal(ctx, store.Proposal{ID: e.Proposal, Task: r.Task, Digest: e.Digest, Request: e.Request})
 	case store.Decision:
