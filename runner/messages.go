@@ -27,6 +27,9 @@ type Spec struct {
 	// Agent names a profile, as a Command that starts with such a name does too.
 	// Command is then a prompt, the agent's own arguments, or a program to start in its place.
 	Agent string `json:"agent,omitempty"`
+	// Login names an agent whose login is to run in place of Command, with further arguments.
+	Login     string      `json:"login,omitempty"`
+	LoginArgs store.Words `json:"login_args,omitempty"`
 	// Backend is docker, gvisor, bwrap or the name of one of the engine's runtimes.
 	// Empty means docker or, on a machine with no engine, bwrap.
 	Backend string `json:"backend,omitempty"`

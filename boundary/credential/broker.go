@@ -59,6 +59,8 @@ type slot struct {
 	mu    sync.Mutex
 	used  bool
 	value *value
+	// refused is the last value, if a server has turned it down.
+	refused string
 	// failure is the last one, which is given again for a moment, so that a
 	// client that retries does not run a command in a loop.
 	failure error
@@ -136,7 +138,7 @@ func (b *Broker) obtain(ctx context.Context, s *slot, to string) (*value, error)
 		return nil, refusef(http.StatusForbidden, "the credential %s may no longer be used", s.Name)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case s.value != nil && (s.value.minted == nil || s.value.minted.good()):
+	case s.value != nil && (s.value.minted == nil || s.value.minted.good()) && (s.value.stale == nil || !s.value.stale()):
 		return s.value, nil
 	case time.Since(s.failed) < pause:
 		return nil, s.failure
@@ -163,7 +165,9 @@ func (b *Broker) holds(s *slot) bool { return b.options.Holds == nil || b.option
 func (b *Broker) read(s *slot) (err error) {
 	ctx, cancel := context.WithTimeout(b.life, patience)
 	defer cancel()
-	if s.value, err = s.From.read(ctx, b.operator); s.value == nil {
+	o := b.operator
+	o.refused, s.refused = s.refused, ""
+	if s.value, err = s.From.read(ctx, o); s.value == nil {
 		if errors.Is(err, context.DeadlineExceeded) {
 			return fmt.Errorf("it gave no answer in %s", patience)
 		}
@@ -223,7 +227,11 @@ func (b *Broker) fail(s *slot, cause error) error {
 	const mostRecorded, longest = 10, 1000
 	why := b.Mask(cause.Error())
 	why = strings.ToValidUTF8(why[:min(len(why), longest)], "")
-	err := refusef(http.StatusBadGateway, "cannot read the credential %s from %s: %s", s.Name, s.From, why)
+	status := http.StatusBadGateway
+	if _, over := errors.AsType[loginOver](cause); over {
+		status = http.StatusUnauthorized // so that the agent does not go on trying
+	}
+	err := refusef(status, "cannot read the credential %s from %s: %s", s.Name, s.From, why)
 	if (s.failure == nil || s.failure.Error() != err.Error()) && s.failures < mostRecorded {
 		s.failures++
 		_ = b.record(s, Event{Step: Failed, Error: why}) // the use fails either way
@@ -237,7 +245,7 @@ func (s *slot) doubt(v *value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.value == v && v.minted == nil {
-		s.value = nil
+		s.value, s.refused = nil, v.fields[""]
 	}
 }
 

@@ -35,7 +35,7 @@ type Spec struct {
 }
 
 // A Source is where a secret is kept or minted: [Env], [File], [Command],
-// [Keyring], [Vault], [SecretsManager] or [STS].
+// [Setting], [Keyring], [Login], [Vault], [SecretsManager] or [STS].
 type Source interface {
 	// String names it for a person, and holds no secret.
 	String() string

@@ -24,6 +24,8 @@ type operator struct {
 	holder string
 	// hide is told of a secret that opens a source, so that it is masked too.
 	hide func(secret string)
+	// refused is what the source gave last, if a server has turned that down.
+	refused string
 }
 
 // getenv returns the first of the variables that is set.

@@ -81,7 +81,7 @@ func (b *Broker) RoundTrip(r *http.Request, next http.RoundTripper) (*http.Respo
 		err = b.inspect(r, chosen)
 	}
 	if err == nil && b.Opens(endpoint(r.URL)) {
-		response, err = b.send(r, chosen, next)
+		response, err = b.sendRenewing(r, chosen, next)
 	} else if err == nil {
 		response, err = next.RoundTrip(r)
 	}
@@ -165,6 +165,9 @@ func (b *Broker) send(r *http.Request, chosen []*slot, next http.RoundTripper) (
 		} else {
 			text, _ := s.Send.header(v) // obtain has tried it
 			r.Header.Set(s.Send.Header, text)
+			for name, text := range v.headers {
+				r.Header.Set(name, text)
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the credential %s: %w", s.Name, err)

@@ -21,6 +21,10 @@ type value struct {
 	secrets []string
 	// minted is nil for a value that is only kept somewhere.
 	minted minted
+	// headers are sent along with it.
+	headers map[string]string
+	// stale, if set, reports whether the source has a better value by now.
+	stale func() bool
 }
 
 // A minted value is short-lived.

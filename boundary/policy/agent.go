@@ -35,6 +35,7 @@ type Agent struct {
 	// Helpers are exec rules for what the agent's process starts of its own accord,
 	// and Runs for what its scripts start in their turn.
 	Helpers, Runs []string
+	Login         Login
 }
 
 // AgentArgs are the words that follow an agent's program.
@@ -108,6 +109,7 @@ func decodeAgent(name string, s Source) (*Agent, error) {
 		"bring":   func(v value) { a.Bring = d.bring(v) },
 		"helpers": func(v value) { a.Helpers = d.ruleTexts(v) },
 		"runs":    func(v value) { a.Runs = d.ruleTexts(v) },
+		"login":   func(v value) { a.Login = d.login(v) },
 	})
 	if d.err != nil {
 		return nil, d.err

@@ -81,3 +81,14 @@ bring:
   servers:
     files: [.claude.json, ~/.claude.json]
     keys: [mcpServers, "projects.{{project}}.mcpServers"]
+
+login:
+  # This asks for a long-lived token that can do nothing but use the models.
+  args: [setup-token]
+  token_url: https://platform.claude.com/v1/oauth/token
+  network: [api.anthropic.com]
+  instead: set ANTHROPIC_API_KEY
+  model:
+    url: https://api.anthropic.com
+    url_from: ANTHROPIC_BASE_URL
+    env: {CLAUDE_CODE_OAUTH_TOKEN: "{{key}}", ANTHROPIC_BASE_URL: "{{url}}"}

@@ -84,3 +84,13 @@ bring:
     developer_instructions, "*_file", "*_dir", "*_home", model_catalog_json,
   ]
   servers: {files: [config.toml], keys: [mcp_servers]}
+
+login:
+  args: [login]
+  token_url: https://auth.openai.com/oauth/token
+  port: 1455
+  claims: {ChatGPT-Account-ID: ["https://api.openai.com/auth", chatgpt_account_id]}
+  instead: use `agentgate login codex --device-auth` if your browser is on another machine, or set OPENAI_API_KEY
+  model:
+    url: https://chatgpt.com/backend-api/codex
+    env: {AGENTGATE_MODEL_KEY: "{{key}}"}

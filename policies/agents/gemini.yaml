@@ -54,3 +54,6 @@ bring:
     "tools.sandbox*", "tools.*Command", tools.core,
   ]
   servers: {files: [settings.json], keys: [mcpServers]}
+
+login:
+  instead: make an API key in Google AI Studio, and set GEMINI_API_KEY

@@ -43,6 +43,8 @@ type plan struct {
 	follower *follower
 	// agent is set in the own plan of a task that is one.
 	agent *agentPlan
+	// login is set in that of a task that logs an agent in.
+	login *loginPlan
 	// keyring is set in a task's own plan, and in a check's.
 	keyring
 }
@@ -80,6 +82,9 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 		return nil, err
 	}
 	p.fitEngine()
+	if spec.Login != "" {
+		return p, s.planLogin(p, spec)
+	}
 	return p, s.planAgent(p)
 }
 

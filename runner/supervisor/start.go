@@ -161,6 +161,7 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	}
 	start.Rules = p.guestRules(p.policy)
 	t := s.newLive(id, p, start)
+	s.catchLogin(t)
 	if err := s.place(t); err != nil {
 		return nil, err
 	}
@@ -169,7 +170,7 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	}
 	events = append(events, p.record(t.start))
 	if !p.policy.GatesExec() {
-		events = append(events, verdict(store.KindExec, start.Command, "", p.policy.Exec(start.Command[:1])))
+		events = append(events, verdict(store.KindExec, t.start.Command, "", p.policy.Exec(t.start.Command[:1])))
 	}
 	for _, notice := range p.notices {
 		events = append(events, store.Notice{Text: store.Text(notice)})

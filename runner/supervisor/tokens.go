@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,7 +59,7 @@ func (m *tokenMeter) awaitBudget(ctx context.Context) error {
 	}
 }
 
-// enforce pauses the nearest task of the lineage whose budget is spent, or the
+// enforce pauses the eldest task of the lineage whose budget is spent, or the
 // meter's own if that one has ended. It reports whether there is such a task.
 func (m *tokenMeter) enforce() (spent bool, err error) {
 	s := m.n.s
@@ -67,7 +68,7 @@ func (m *tokenMeter) enforce() (spent bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	for _, owner := range lineage {
+	for _, owner := range slices.Backward(lineage) {
 		if owner.Tokens.Total += m.unrecorded.Load(); !owner.Tokens.Spent() {
 			continue
 		}
@@ -112,6 +113,9 @@ func (s *supervisor) lockSpending(id store.TaskID) (lineage []store.Task, unlock
 				break // it was pruned
 			} else if err != nil {
 				return nil, err
+			}
+			if child := len(lineage) - 1; child >= 0 && lineage[child].Limits.Tokens == task.Limits.Tokens {
+				lineage[child].Tokens.Budget = 0 // it is the parent's, and the operator goes on from it there
 			}
 			lineage, next = append(lineage, task), task.Parent
 		}

@@ -144,6 +144,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"link":      {"up|down|silent|drops-after BYTES|carried-under BYTES", 1, false, (*script).link},
 		"host":      {"PROGRAM ARG...", 1, false, (*script).host},
 		"examples":  {"PAGE", 1, false, (*script).examples},
+		"oauth":     {"HOST...", 1, false, (*script).oauth},
 		"toolweb":   {"TOKEN", 1, false, (*script).toolweb},
 		"mcp":       {"", 0, false, (*script).mcp},
 		"agents":    {"", 0, false, (*script).agents},

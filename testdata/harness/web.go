@@ -75,7 +75,7 @@ func (s *script) web(files []string) {
 	}
 }
 
-func (s *script) certificate() tls.Certificate {
+func (s *script) certificate(moreNames ...string) tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	s.Check(err)
 	sign := func(template, parent *x509.Certificate) []byte {
@@ -89,6 +89,6 @@ func (s *script) certificate() tls.Certificate {
 	s.Check(os.WriteFile(filepath.Join(s.work, "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root}), 0o644))
 	ca, err = x509.ParseCertificate(root)
 	s.Check(err)
-	leaf := sign(&x509.Certificate{Subject: pkix.Name{CommonName: "the test's server"}, DNSNames: []string{"host.agentgate.internal"}}, ca)
+	leaf := sign(&x509.Certificate{Subject: pkix.Name{CommonName: "the test's server"}, DNSNames: append(moreNames, "host.agentgate.internal")}, ca)
 	return tls.Certificate{Certificate: [][]byte{leaf}, PrivateKey: key}
 }

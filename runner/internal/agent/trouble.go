@@ -32,6 +32,8 @@ func (r Route) Refused(reply *http.Response, body []byte) Trouble {
 		t.Next = "renew that key"
 		if variable, ok := r.Credential.From.(credential.Env); ok {
 			t.Next = "set " + string(variable) + " to a key that works there"
+		} else if login, ok := r.Credential.From.(credential.Login); ok {
+			t.Next = "run `agentgate login " + login.Agent + "`"
 		}
 	case reply.StatusCode == http.StatusTooManyRequests:
 		if wait := reply.Header.Get("Retry-After"); wait != "" && len(wait) < 10 && strings.Trim(wait, "0123456789") == "" {

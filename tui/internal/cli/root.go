@@ -51,7 +51,7 @@ On a terminal, agentgate with no command opens the console.`,
 		a.pauseCommand(), a.resumeCommand(), a.rmCommand(), a.refreshCommand(), a.proposeCommand(), a.forwardCommand())
 	section("Decisions:", a.tuiCommand(), a.pendingCommand(), a.showCommand(), a.diffCommand(), a.checkCommand(),
 		a.approveCommand(), a.denyCommand(), a.undoCommand())
-	section("Agents:", a.bringCommand())
+	section("Agents:", a.loginCommand(), a.logoutCommand(), a.bringCommand())
 	section("Journal:", a.logCommand(), a.blameCommand(), a.summaryCommand(), a.replayCommand(), a.verifyCommand(), a.exportCommand(),
 		a.pruneCommand(), a.keyCommand())
 	section("Policy:", a.initCommand(), a.policyCommand(), a.grantsCommand(), a.tightenCommand())
