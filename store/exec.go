@@ -24,6 +24,8 @@ type Launch struct {
 	// Rule is the rule, grant or approval that let it. It is empty under a
 	// policy that allows every exec.
 	Rule Text `json:"rule,omitempty"`
+	// ByAgent marks an agent's hook, and what its own process started: a helper, or the shell round a command.
+	ByAgent bool `json:"by_agent,omitempty"`
 }
 
 // A Part is one thing that a command would do, with the verdict on it.

@@ -34,7 +34,7 @@ func story() []Event {
 		Decision{Proposal: 4, State: Approved, Digest: held.Sum(1), Grant: &Grant{held.Grants, ScopeProject, then}}, Outcome{Proposal: 4},
 		Sampled{[]Sample{{then, time.Minute, 0.5, 1 << 20, 3, 4096, 100}}},
 		Aside{For: "check", Started: Started{Command: Words{"make"}}, Dir: "/p", Limits: Limits{CPUs: 1}, Network: []Text{"example.com"}},
-		Execs{[]Launch{{then, exec, "grant"}}, true}, Revoked{4},
+		Execs{[]Launch{{then, exec, "grant", true}}, true}, Revoked{4},
 		Counted{Host: "example.com", Model: "m", Reply: Tokens{3, 2, 1}, Spending: Spending{10, Tokens{3, 2, 1}, 4, 1, 100}},
 		Alert{"loop", "It repeats.", []Text{"go test"}, "tighten"}, Tightened{Policy{Source: "default", Role: "reader", Phase: "production"}},
 	}, gatewayStory(old.Content, then), []Event{

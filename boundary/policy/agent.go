@@ -36,6 +36,8 @@ type Agent struct {
 	// and Runs for what its scripts start in their turn.
 	Helpers, Runs []string
 	Login         Login
+	// Refuse are network rules for what it fetches unasked, and works without.
+	Refuse []string
 }
 
 // AgentArgs are the words that follow an agent's program.
@@ -107,6 +109,7 @@ func decodeAgent(name string, s Source) (*Agent, error) {
 		"env":     func(v value) { a.Env = d.templatesBy(v, d.variable) },
 		"files":   func(v value) { a.Files = d.templatesBy(v, d.sandboxPath) },
 		"bring":   func(v value) { a.Bring = d.bring(v) },
+		"refuse":  func(v value) { a.Refuse = d.destinations(v) },
 		"helpers": func(v value) { a.Helpers = d.ruleTexts(v) },
 		"runs":    func(v value) { a.Runs = d.ruleTexts(v) },
 		"login":   func(v value) { a.Login = d.login(v) },

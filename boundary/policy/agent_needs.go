@@ -65,12 +65,14 @@ type Needs struct {
 	Key   credential.Spec
 	// Program holds exec rules for the agent itself, and the others are those of its profile.
 	Program, Helpers, Runs []string
+	// Refuse are its profile's network rules.
+	Refuse []string
 }
 
 // needs are compiled [Needs].
 type needs struct {
 	Needs
-	model                  destinationList
+	model, refuse          destinationList
 	program, helpers, runs match.Set
 	// calls is set if the agent's own process makes the exec that is judged.
 	calls bool
@@ -89,6 +91,9 @@ func (p *Policy) WithAgent(n Needs) (_ *Policy, err error) {
 			}
 			set.Add(rule)
 		}
+	}
+	if q.agent.refuse, err = parseDestinations("refuse", n.Refuse); err != nil {
+		return nil, err
 	}
 	if n.Model.URL == "" {
 		return &q, nil
@@ -137,6 +142,19 @@ func (p *Policy) judgeModel(to Destination, hopeful bool) (f finding, ok bool) {
 		}
 	}
 	return f, true
+}
+
+// Refuses reports whether the agent's profile turns a request down. That is no
+// denial of the task's: it did not choose to ask.
+func (p *Policy) Refuses(to Destination) bool { return p.agent.refuse.permit(to, false) != "" }
+
+// spare denies what the profile refuses, and has a connection read that may carry such a request.
+func (p *Policy) spare(to Destination, r *Route) {
+	if rule := p.agent.refuse.permit(to, false); rule != "" {
+		*r = Route{Verdict: Deny, Rule: rule + " (agent " + p.agent.Agent + ")", Question: to}
+	} else if to.Method == "" && r.Verdict != Allow && p.agent.refuse.permit(to, true) != "" {
+		r.Read = true
+	}
 }
 
 // AddressOf is [Policy.Address] for what a destination's name resolved to. The

@@ -13,7 +13,7 @@ type Template string
 
 // templateNames are those that a [Template] may use.
 func templateNames() []string {
-	return []string{"agentgate", "dir", "home", "hooks", "key", "key_end", "project", "prompt", "rules", "untold", "url"}
+	return []string{"agentgate", "dir", "home", "hooks", "key", "key_end", "project", "prompt", "rules", "untold", "url", "url_v1"}
 }
 
 // Expand fills in values. One that is missing is empty.
@@ -36,7 +36,7 @@ func (t Template) replace(value func(name string) string) string {
 			return out.String() + rest
 		}
 		name, quoted := strings.CutPrefix(inside[min(open+2, len(inside)):], "quoted ")
-		if rest = after; open < 0 || name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+		if rest = after; open < 0 || name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			out.WriteString(inside + "}}")
 			continue
 		}

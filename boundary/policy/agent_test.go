@@ -108,7 +108,8 @@ func withAgent(t *testing.T, project, ceiling, role string) (*Policy, error) {
 	if err = errors.Join(err, badBase, badKey); err != nil {
 		t.Fatal(err)
 	}
-	return p.WithAgent(Needs{Agent: "bot", Model: base, Key: key, Program: []string{"bot *"}, Helpers: []string{"git *"}, Runs: []string{"cut *"}})
+	return p.WithAgent(Needs{Agent: "bot", Model: base, Key: key, Program: []string{"bot *"}, Helpers: []string{"git *"}, Runs: []string{"cut *"},
+		Refuse: []string{"GET example.com/tips"}})
 }
 
 func TestOnlyTheCeilingKeepsAnAgentFromItsModel(t *testing.T) {
@@ -139,6 +140,16 @@ func TestOnlyTheCeilingKeepsAnAgentFromItsModel(t *testing.T) {
 		if _, err := withAgent(t, "{}", ceiling, ""); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", ceiling, err, want)
 		}
+	}
+}
+
+func TestWhatAProfileRefusesIsNotAskedAbout(t *testing.T) {
+	p, _ := withAgent(t, "{}", "", "")
+	tips := Destination{Host: "example.com", Port: 443, Method: "GET", Path: "/tips"}
+	other := tips
+	other.Path = "/other"
+	if !p.Network(tips.Connection()).Read || p.Network(tips).Verdict != Deny || !p.Refuses(tips) || p.Network(other).Verdict != Ask || p.Refuses(other) {
+		t.Errorf("got %+v, %+v and %+v", p.Network(tips.Connection()), p.Network(tips), p.Network(other))
 	}
 }
 

@@ -56,7 +56,7 @@ func (p *Policy) Network(to Destination) Route {
 		r.Read = f.verdict.Stricter(best.verdict) ||
 			best.verdict == Ask && !stillPinned && !byRego && (p.networkGrants.permit(to, true) != "" || p.registries.permit(to, true) != "")
 	}
-	if r.Verdict == Ask {
+	if p.spare(to, &r); r.Verdict == Ask {
 		p.frame(&r, byRego, pinned)
 	}
 	return r
@@ -173,7 +173,7 @@ func (p *Policy) ReadsRequests() bool {
 			layers = append(layers, more...)
 		}
 	}
-	return p.agent.model.detailed() || p.registries.detailed() || p.networkGrants.detailed() || slices.ContainsFunc(layers, func(l layer) bool {
+	return p.agent.model.detailed() || p.agent.refuse.detailed() || p.registries.detailed() || p.networkGrants.detailed() || slices.ContainsFunc(layers, func(l layer) bool {
 		return l.network.allow.detailed() || l.network.ask.detailed() || l.network.deny.detailed()
 	})
 }

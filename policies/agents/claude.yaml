@@ -37,7 +37,7 @@ env:
   BASH_MAX_TIMEOUT_MS: "86400000"
   API_TIMEOUT_MS: "86400000"
 
-helpers: ["git *", "rg *", "ps *", "pgrep *"]
+helpers: ["git *", "rg *", "ps *", "pgrep *", "gsettings get *"]
 runs: [env]
 
 files:

@@ -17,6 +17,9 @@ models:
     url_from: OPENAI_BASE_URL
     env: {AGENTGATE_MODEL_KEY: "{{key}}"}
 
+# No setting keeps it from fetching its announcements.
+refuse: ["GET raw.githubusercontent.com/openai/codex/main/announcement_tip.toml"]
+
 helpers: ["codex-* *", "git *", "rg *", "lsb_release *", "getconf *"]
 # What lsb_release runs.
 runs: ["getopt *", "cut *", "tr *"]

@@ -21,7 +21,8 @@ env:
   GEMINI_CLI_TRUST_WORKSPACE: "true"
   GEMINI_CLI_NO_RELAUNCH: "true"
 
-helpers: ["git *", "rg *", "grep *", "ps *", "pgrep *"]
+helpers: ["git *", "rg *", "grep *", "pgrep *"]
+runs: ["ps *"]
 
 files:
   /etc/gemini-cli/agentgate/GEMINI.md: "{{rules}}"

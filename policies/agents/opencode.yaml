@@ -14,13 +14,20 @@ models:
     url_from: ANTHROPIC_BASE_URL
     env:
       ANTHROPIC_API_KEY: "{{key}}"
-      OPENCODE_CONFIG_CONTENT: '{"enabled_providers": ["anthropic"], "provider": {"anthropic": {"options": {"baseURL": "{{url}}/v1"}}}}'
+      OPENCODE_CONFIG_CONTENT: '{"enabled_providers": ["anthropic"], "provider": {"anthropic": {"options": {"baseURL": "{{url_v1}}"}}}}'
   - key: OPENAI_API_KEY
     url: https://api.openai.com/v1
     url_from: OPENAI_BASE_URL
     env:
       OPENAI_API_KEY: "{{key}}"
       OPENCODE_CONFIG_CONTENT: '{"enabled_providers": ["openai"], "provider": {"openai": {"options": {"baseURL": "{{url}}"}}}}'
+  - key: GEMINI_API_KEY
+    header: "x-goog-api-key: {}"
+    url: https://generativelanguage.googleapis.com
+    url_from: GOOGLE_GEMINI_BASE_URL
+    env:
+      GOOGLE_GENERATIVE_AI_API_KEY: "{{key}}"
+      OPENCODE_CONFIG_CONTENT: '{"enabled_providers": ["google"], "provider": {"google": {"options": {"baseURL": "{{url}}/v1beta"}}}}'
 
 env:
   OPENCODE_DISABLE_AUTOUPDATE: "1"
@@ -30,6 +37,8 @@ env:
   OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "86400000"
 
 helpers: ["git *", "rg *", "pgrep *"]
+# What git runs when it packs the snapshots for /undo.
+runs: ["/*/git-core/git *"]
 
 files:
   /etc/opencode/rules.md: "{{rules}}"

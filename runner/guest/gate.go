@@ -31,8 +31,8 @@ type gate struct {
 	rules    *policy.Policy
 	recorded map[string]bool
 	held     map[int]*hold
-	// agent is set if the task is one.
-	agent bool
+	// agent knows the task's agent, and is nil if it has none.
+	agent *policy.Policy
 }
 
 // A hold is an exec that the supervisor was asked about. A process makes the same
@@ -46,20 +46,35 @@ type hold struct {
 }
 
 func (g *gate) setRules(r wire.Rules) (err error) {
-	var rules *policy.Policy
+	var rules, agent *policy.Policy
 	if r.Frozen != nil {
-		if rules, err = policy.Thaw(r.Frozen); err != nil {
-			return err
-		}
-		if rules, err = rules.WithAgent(policy.Needs{Agent: r.Agent, Program: r.Program, Helpers: r.Helpers, Runs: r.Runs}); err != nil {
-			return err
-		}
+		rules, err = policy.Thaw(r.Frozen)
+	} else if r.Agent != "" {
+		rules, err = policy.Compile(policy.Source{}, policy.Options{}) // only to know the agent by
+	}
+	if rules != nil && err == nil {
 		rules = rules.For(policy.Task{Project: string(r.Project), ReadOnly: r.ReadOnly})
+		rules, err = rules.WithAgent(policy.Needs{Agent: r.Agent, Program: r.Program, Helpers: r.Helpers, Runs: r.Runs})
+	}
+	if err != nil {
+		return err
+	}
+	if r.Agent != "" {
+		agent = rules
+	}
+	if r.Frozen == nil {
+		rules = nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.rules, g.recorded, g.agent = rules, map[string]bool{}, r.Agent != ""
+	g.rules, g.recorded, g.agent = rules, map[string]bool{}, agent
 	return nil
+}
+
+// byAgent reports whether an exec is made by the agent's own process, or is its hook.
+func (g *gate) byAgent(call *execgate.Call) bool {
+	isHook := strings.HasPrefix(string(call.Program), wire.ProgramDir+"/") && slices.Contains(call.Args, string(wire.OpHook))
+	return g.agent != nil && (isHook || g.agent.IsAgent(call.Caller()))
 }
 
 func (g *gate) handle(call *execgate.Call) {
@@ -80,7 +95,7 @@ func (g *gate) handle(call *execgate.Call) {
 		g.allow(call, "agentgate's own program")
 	case g.repeat(call):
 	default:
-		rules, byAgent := g.rules, g.agent && g.rules.IsAgent(call.Caller())
+		rules, byAgent := g.rules, g.byAgent(call)
 		if byAgent {
 			rules = rules.ByAgent()
 		}
@@ -106,7 +121,7 @@ func rulesOf(ruling policy.Ruling) (key string) {
 
 func (g *gate) allow(call *execgate.Call, rule store.Text) bool {
 	// It is logged first, as the task may be over a moment after the answer.
-	g.log.add(store.Launch{Time: time.Now(), Exec: call.Exec, Rule: rule})
+	g.log.add(store.Launch{Time: time.Now(), Exec: call.Exec, Rule: rule, ByAgent: g.byAgent(call)})
 	return call.Allow()
 }
 
@@ -189,7 +204,7 @@ func (g *gate) explain(call *execgate.Call, said []byte) {
 		return
 	}
 	_ = tell(store.Text(bytes.TrimSuffix(bytes.TrimPrefix(said, []byte("agentgate: ")), []byte("\n")))) // the task may have broken the file
-	if printed := call.Print(said); !printed && g.agent {
+	if printed := call.Print(said); !printed && g.agent != nil {
 		_ = appendLine(wire.UntoldFile, store.Text(bytes.TrimSpace(said))) // on its own stderr, no model would read it
 	} else if !printed {
 		_, _ = g.output.Writer(wire.Stderr).Write(said) // fails only once the supervisor is gone

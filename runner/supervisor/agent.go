@@ -81,7 +81,7 @@ func (s *supervisor) planAgent(p *plan) error {
 	if err := s.gather(p, a); err != nil {
 		return err
 	}
-	needs := policy.Needs{Agent: a.Name, Model: a.Route.Base, Key: a.Route.Credential, Program: a.itself, Helpers: a.Helpers, Runs: a.Runs}
+	needs := policy.Needs{Agent: a.Name, Model: a.Route.Base, Key: a.Route.Credential, Program: a.itself, Helpers: a.Helpers, Runs: a.Runs, Refuse: a.Refuse}
 	if p.policy, err = p.policy.WithAgent(needs); err != nil {
 		return invalidPolicy(err)
 	}

@@ -77,6 +77,9 @@ func feedLaunches(d *anomaly.Detector, batch []store.Launch) {
 		if strings.HasPrefix(string(l.Program), wire.ProgramDir+"/") && path.Base(string(l.Program)) != "agentgate" {
 			continue // the guest's own loader
 		}
+		if l.ByAgent {
+			continue // it repeats these with every tool call
+		}
 		d.Launched(anomaly.Launch{Time: l.Time, Program: string(l.Program), Dir: string(l.Dir), Args: l.Args})
 	}
 }

@@ -138,7 +138,7 @@ func (n *network) Record(e gateway.Entry) {
 		Time: e.Time, Destination: to, Address: e.Address, Rule: shorten(e.Rule, longest), Status: e.Status,
 		Sent: e.Sent, Received: e.Received, Took: e.Took, Open: e.Open, Error: shorten(e.Error, longest),
 	})
-	if t := n.asker; t != nil && e.Error != "" && e.Status != gateway.StatusAbandoned && t.running.Err() == nil && !t.model.tellsOf(e) && n.isNews(e) {
+	if t := n.asker; t != nil && e.Error != "" && e.Status != gateway.StatusAbandoned && t.running.Err() == nil && !t.model.tellsOf(e) && !n.policy.Refuses(e.To) && n.isNews(e) {
 		t.notify("%s", shorten(e.Error, longest))
 		if e.Unheard {
 			n.s.tell(t.id, shorten(e.Error, longest))

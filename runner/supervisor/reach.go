@@ -24,6 +24,9 @@ func (n *network) Decide(ctx context.Context, r gateway.Request) (string, error)
 	} else if full {
 		return "", forbidden("the record of the task's connections is full, so it can make no more; limits.output in the policy raises the limit")
 	}
+	if n.policy.Refuses(r.To) {
+		return "", forbidden(store.Text("the agent's profile turns this down, by the rule " + r.Rule))
+	}
 	if r.Verdict == policy.Ask && n.asker == nil {
 		r.Verdict, r.Rule = policy.Deny, r.Rule+", and this sandbox cannot ask"
 	}

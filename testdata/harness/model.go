@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http/httptest"
@@ -40,7 +41,13 @@ func (s *script) model(args []string) {
 		Keys: strings.Split(args[0], ","), Dir: s.work, Log: log, Requests: requests,
 	})
 	s.Check(err)
-	server := httptest.NewServer(scripted)
+	server := httptest.NewUnstartedServer(scripted)
+	if s.Getenv("MODEL_TLS") != "" {
+		server.TLS = &tls.Config{Certificates: []tls.Certificate{s.selfSigned()}}
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
 	s.last = append(s.last, func() error {
 		server.CloseClientConnections()
 		server.Close()

@@ -60,5 +60,5 @@ func (r Route) Values() map[string]string {
 	// Claude Code remembers a key that its user accepted by this many characters.
 	const end = 20
 	key := r.Credential.Placeholder()
-	return map[string]string{"url": r.Base.URL, "key": key, "key_end": key[max(0, len(key)-end):]}
+	return map[string]string{"url": r.Base.URL, "url_v1": strings.TrimSuffix(r.Base.URL, "/v1") + "/v1", "key": key, "key_end": key[max(0, len(key)-end):]}
 }

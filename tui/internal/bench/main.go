@@ -40,6 +40,7 @@ func groups() []group {
 		{"commit", measureCommit},
 		{"history", measureHistory},
 		{"network", measureNetwork},
+		{"agents", measureAgents},
 		{"supervisor", measureSupervisor},
 	}
 }

@@ -76,7 +76,9 @@ func readPast(ctx context.Context, journal store.Reader, task store.Task) (pastT
 			}
 		case store.Execs:
 			for _, launch := range e.Execs {
-				past.requests = append(past.requests, pastRequest{kind: store.KindExec, subject: launch.Args, program: launch.Program})
+				if !launch.ByAgent {
+					past.requests = append(past.requests, pastRequest{kind: store.KindExec, subject: launch.Args, program: launch.Program})
+				}
 			}
 		case store.Connections:
 			for _, c := range e.Connections {

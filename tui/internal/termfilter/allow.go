@@ -38,6 +38,8 @@ func judge(sequence string, m modes) ruling {
 		return judgeCSI(sequence, m)
 	case ']':
 		return judgeOSC(strings.TrimSuffix(strings.TrimSuffix(body, "\a"), "\x1b\\"))
+	case '_': // the query for kitty's images
+		return dropIf(strings.HasPrefix(body, "G") && strings.Contains(body, ",a=q,"))
 	case 'P':
 		// Queries of capabilities and settings, and the probe that vim starts with.
 		return dropIf(strings.HasPrefix(body, "+q") || strings.HasPrefix(body, "$q") || body == "zz\x1b\\")
@@ -52,6 +54,9 @@ func judgeCSI(sequence string, m modes) ruling {
 	suffix := strings.TrimLeft(rest, "0123456789;:")
 	form, params := body[:len(body)-len(rest)]+suffix, strings.TrimSuffix(rest, suffix)
 
+	if body == ">4;?m" { // a query of how keys are encoded
+		return drop
+	}
 	switch form {
 	case "A", "B", "C", "D", "E", "F", "G", "H", "I", "Z", "`", "a", "d", "e", "f", // movement
 		"@", "K", "L", "M", "P", "S", "X", "b": // editing and scrolling
@@ -100,9 +105,15 @@ func judgeOSC(body string) ruling {
 	switch code {
 	case "0", "1", "2", // titles
 		"7", "133", "633", // a shell's folder and the marks round its prompt
+		"8",          // the ends of a hyperlink, whose text stays
+		"22", "7501", // the pointer's shape, and a program's state for a tab to show
 		"104", "110", "111", "112": // resets of colours that were never let through
 		return drop
-	case "4", "10", "11", "12": // queries of colours
+	case "12": // the cursor's colour
+		return drop
+	case "66", "99", "1337": // probes for sized text, notifications and iTerm2
+		return dropIf(strings.HasSuffix(argument, "; ") && strings.Count(argument, ";") == 1 || strings.HasSuffix(argument, "p=?;") || argument == "Capabilities")
+	case "4", "10", "11": // queries of colours
 		return dropIf(strings.HasSuffix(argument, "?"))
 	case "9": // progress in the title bar
 		return dropIf(strings.HasPrefix(argument, "4;"))

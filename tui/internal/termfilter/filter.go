@@ -2,10 +2,10 @@
 // nothing else to it.
 //
 // Text, colours, cursor movement, erasing and the usual modes pass. Anything
-// that reaches beyond the screen is refused: the clipboard, hyperlinks, window
+// that reaches beyond the screen is refused: the clipboard, images, window
 // operations, device strings and C1 controls. What is refused shows as visible
-// escapes. Only the queries and titles that ordinary programs send all the time
-// are dropped without a mark, so the terminal never answers a task.
+// escapes. Only the queries, titles and links that ordinary programs send all the
+// time are dropped without a mark, so the terminal never answers a task.
 //
 // A sequence is written whole or not at all, however the stream is cut into
 // writes. Modes are remembered, and put back at the end.

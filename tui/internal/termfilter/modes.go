@@ -96,7 +96,7 @@ func privateRuling(number string) ruling {
 		"2004", "2026": // bracketed paste, synchronised output
 		return pass
 	case "3", "4", "6", "69", "1034", "1048", "2027", "7727", "8452", // sent by ordinary programs, which do without
-		"2031", "2048", "9001": // reports that the terminal would send
+		"1007", "1016", "2031", "2048", "9001": // reports that the terminal would send
 		return drop
 	}
 	return refuse
