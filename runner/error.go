@@ -64,7 +64,7 @@ func AsError(err error) *Error {
 	} else if errors.Is(err, store.ErrNoKey) {
 		e.Hint = "unlock the keyring, or put back journal.key; if the key is lost, `agentgate verify` still works, and moving journal.db aside starts a new journal"
 	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		e.Hint = "nothing happens without its record; free some disk space, and try again"
+		e.Hint = "free some disk space, and try again; nothing is done without its record"
 	} else if errors.Is(err, store.ErrPruned) {
 		e.Code, e.Hint = NotFound, "`agentgate log` lists what is left of its records; an earlier export has them whole, for --journal"
 	} else if errors.Is(err, store.ErrNotFound) {

@@ -148,8 +148,7 @@ func (j *Journal) namedBy(e Event) ([]Digest, error) {
 		return nil, nil
 	}
 	slices.SortFunc(digests, func(a, b Digest) int { return bytes.Compare(a[:], b[:]) })
-	var named []Digest
-	var others []Digest
+	var named, others []Digest
 	for _, d := range slices.Compact(digests) {
 		name := j.nameOf(d)
 		j.mu.Lock()

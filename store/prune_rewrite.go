@@ -150,7 +150,7 @@ func copyContent(v *view, b *batch, name contentName) (size int, err error) {
 func (r *rewrite) finish(ctx context.Context, calls []*call) (written *batch, err error) {
 	j := r.journal
 	j.mu.Lock()
-	waiting := j.recent.unnamed()
+	waiting := j.recent.beforePrune()
 	j.mu.Unlock()
 	err = j.read(ctx, func(v *view) error {
 		return j.update(r.next, func(b *batch) error {

@@ -186,6 +186,19 @@ func TestPruneRunsBesideWritersAndReaders(t *testing.T) {
 	equal(t, must(j.Verify(ctx)).Records, writers*(1+3*each)+4*4)
 }
 
+func TestNoRecordLacksContentThatAPruneTook(t *testing.T) {
+	j := openIn(t, t.TempDir())
+	check(t, j.Append(j.NewTask(), BySupervisor, named("")))
+	ours := put(t, j, []byte("both put this"))
+	pruneOnly(t, j, endedTask(t, j, []byte("both put this"), []byte("a script")))
+	if err := j.Append(1, ByTask, Called{Input: ours}); err == nil || !strings.Contains(err.Error(), "try again") {
+		t.Errorf("with its content gone: %v", err)
+	}
+	check(t, j.Append(1, ByTask, Called{Input: put(t, j, []byte("both put this"))}))
+	check(t, j.Append(1, ByTask, Answered{Output: Sum([]byte("a script"))})) // a digest that nobody put
+	equal(t, must(j.Verify(t.Context())).Contents, 1)
+}
+
 func TestAPruneThatFailsChangesNothing(t *testing.T) {
 	dir := t.TempDir()
 	j := openIn(t, dir)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,7 @@ func (a *app) pendingCommand() *cobra.Command {
 				a.notef("nothing waits for a decision")
 				return nil
 			}
-			tasks, err := a.client.Tasks(cmd.Context())
+			tasks, err := a.tasksOf(cmd.Context(), proposals)
 			if err == nil {
 				a.printPending(proposals, tasks)
 			}
@@ -42,6 +43,22 @@ func (a *app) pendingCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
+}
+
+// tasksOf asks for each, since a listing takes longer with every task that was ever run.
+func (a *app) tasksOf(ctx context.Context, proposals []store.Proposal) (tasks []store.Task, err error) {
+	seen := map[store.TaskID]bool{}
+	for _, p := range proposals {
+		if seen[p.Task] {
+			continue
+		}
+		task, err := a.client.Task(ctx, p.Task.String())
+		if err != nil {
+			return nil, err
+		}
+		tasks, seen[p.Task] = append(tasks, task), true
+	}
+	return tasks, nil
 }
 
 func (a *app) printPending(proposals []store.Proposal, tasks []store.Task) {
