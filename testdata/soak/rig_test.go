@@ -42,7 +42,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	work, err := os.MkdirTemp("", "soak")
+	work, err := os.MkdirTemp("", "soak") //nolint:usetesting // a failure keeps it
 	r := &rig{T: t, work: work, project: filepath.Join(work, "project"), home: filepath.Join(work, "state")}
 	r.check(err)
 	r.binary, err = filepath.Abs(*program)

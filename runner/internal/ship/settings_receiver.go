@@ -32,23 +32,22 @@ func (p *parser) receiver(name, body *yaml.Node) receiver {
 			r.protocol = given
 		}
 	}
-	keys := []string{string(r.protocol), "types", "skip", "from", "max_message", "ca", "cert", "key"}
-	var f map[string]*yaml.Node
-	switch r.protocol {
-	case bySyslog:
-		f = p.fields(body, append(keys, "framing", "facility")...)
-		p.syslog(&r, f)
-	case byHTTP:
-		f = p.fields(body, append(keys, "token_file", "header", "proxy", "body")...)
-		p.web(&r, f)
-	case byWebhook:
-		f = p.fields(body, append(keys, "token_file", "header", "proxy")...)
-		p.web(&r, f)
-	default:
+	own, known := map[protocol][]string{
+		bySyslog:  {"framing", "facility"},
+		byHTTP:    {"token_file", "header", "proxy", "body"},
+		byWebhook: {"token_file", "header", "proxy"},
+	}[r.protocol]
+	if !known {
 		p.fault(name, r.name+" has no address", "give it one of the keys syslog, http and webhook")
 	}
+	f := p.fields(body, append([]string{string(r.protocol), "types", "skip", "from", "max_message", "ca", "cert", "key"}, own...)...)
 	if p.err != nil {
-		return r
+		return r // the address may not be among the fields
+	}
+	if r.protocol == bySyslog {
+		p.syslog(&r, f)
+	} else {
+		p.web(&r, f)
 	}
 	p.selection(&r, f)
 	p.size(&r, f["max_message"])

@@ -1,6 +1,7 @@
 package ship
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -19,7 +20,8 @@ var badSettings = map[string]string{
 	"receivers: &r {a: *r}":        "a has no address",
 	"receivers: {../a: {http: x}}": "cannot name a receiver",
 	one("syslog: example.com:514"): "begins with tls://",
-	one("syslog: unix://log"):      "must be absolute",
+	one("tpyes: [], http: https://example.com"):                     `no key "tpyes"`,
+	one("syslog: unix://log"):                                       "must be absolute",
 	one("syslog: tcp://example.com, http: https://example.com"):     `no key "http"`,
 	one("syslog: udp://example.com, max_message: 1MiB"):             "to 63KiB",
 	one("syslog: tcp://example.com, ca: a.pem"):                     "without TLS",
@@ -67,16 +69,32 @@ func TestTheLastGoodSettingsStay(t *testing.T) {
 	r.expect(c.take(), 1, 2)
 }
 
+// The supervisor reads the file, so no mix of keys and values may panic.
+func TestAnyKeysInAnyOrder(t *testing.T) {
+	keys := strings.Fields("syslog http webhook types skip from max_message ca cert key framing facility token_file header proxy body odd [] <<")
+	values := strings.Fields("tls://a unix:///a udp://a:1 https://a http://u@a [alert] [[]] [*r] *r {} ~ '' now lines 2KiB -1 X:{} %")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		text := "receivers: &r\n  a:\n"
+		for range random.IntN(5) {
+			text += "    " + keys[random.IntN(1+random.IntN(len(keys)))] + ": " + values[random.IntN(len(values))] + "\n"
+		}
+		expectUsable(t, text)
+	}
+}
+
+func expectUsable(t *testing.T, text string) {
+	s, err := parseSettings("f.yaml", text)
+	for _, r := range s.receivers {
+		if err == nil && (r.shown() == "://" || r.maxMessage < leastMessage || strings.ContainsAny(r.name, "./")) {
+			t.Errorf("%q gives %+v", text, r)
+		}
+	}
+}
+
 func FuzzSettings(f *testing.F) {
 	for text := range badSettings {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		s, err := parseSettings("f.yaml", text)
-		for _, r := range s.receivers {
-			if err == nil && (r.shown() == "://" || r.maxMessage < leastMessage || strings.ContainsAny(r.name, "./")) {
-				t.Errorf("took %+v", r)
-			}
-		}
-	})
+	f.Fuzz(expectUsable)
 }

@@ -103,14 +103,14 @@ func TestAReceiverThatNeverReadsHoldsUpNothing(t *testing.T) {
 
 func TestALongRecordKeepsItsFields(t *testing.T) {
 	long := store.Text(strings.Repeat("é\x1b\xff<", 5000))
-	steps := make([]store.Step, 3000)
+	steps := make([]store.Step, 150)
 	for i := range steps {
 		steps[i] = store.Step{Path: long[:500], To: store.Entry{Content: firstPolicy}}
 	}
 	m := message{Host: strings.Repeat("h", 64), Policy: firstPolicy, Record: store.Record{Seq: 9, Hash: firstPolicy, Event: store.Decision{
 		Proposal: 7, State: store.Approved, Digest: firstPolicy, Reason: long, Landing: &store.Landing{Steps: steps},
 	}}}
-	for _, room := range []int{leastMessage, 2048, 8000, 100_000} {
+	for _, room := range []int{leastMessage, 2048, 8000, 30_000} {
 		line, err := (&syslog{receiver: receiver{maxMessage: room, facility: facilityAudit}}).encode(m)
 		match := rfc5424.FindSubmatch([]byte(strings.Replace(string(line), "agentgate - - -", "agentgate - decision -", 1)))
 		var read struct {

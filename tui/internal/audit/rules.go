@@ -90,10 +90,12 @@ func (l ledger) rule(kind store.Kind, text store.Text) *Rule {
 func (l ledger) request(r store.Record) {
 	switch e := r.Event.(type) {
 	case store.Judged:
-		if e.Verdict == store.Deny {
+		switch e.Verdict {
+		case store.Deny:
 			l.rule(e.Kind, e.Rule).Refused++
-		} else if e.Verdict == store.Allow {
+		case store.Allow:
 			l.rule(e.Kind, e.Rule).tasks[r.Task] = true
+		case store.Ask: // its proposal counts
 		}
 	case store.Proposed:
 		l.questions[e.Proposal] = &question{rule: l.rule(e.Request.Kind, e.Rule), state: store.Pending, asked: r.Time}

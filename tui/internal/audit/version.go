@@ -80,9 +80,10 @@ func (v version) recognise(fresh []bool, other version, undone map[store.Proposa
 			now[old] = line
 		}
 	}
-	for start, end := 0, 0; start < len(now); start = end {
+	for end := 0; end < len(now); {
+		start := end
 		author, found, worded := other.authors[start], 0, false
-		for end = start; end < len(now) && other.authors[end] == author; end++ {
+		for ; end < len(now) && other.authors[end] == author; end++ {
 			if now[end] >= 0 {
 				found, worded = found+1, worded || hasWord(lines[end])
 			}

@@ -44,7 +44,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return failedWrite(err)
 	}
-	defer os.Remove(temp.Name())
+	defer func() { _ = os.Remove(temp.Name()) }() // it has gone if all went well
 	defer temp.Close()
 	if err := writeBuffered(temp, write); err != nil {
 		return err
