@@ -21,6 +21,7 @@ func TestEndToEnd(t *testing.T) {
 	if harness.WithComponents() {
 		rig.Run(t, "testdata/components")
 		rig.RunBackends(t, "testdata/backends", "docs/backends.md")
+		rig.RunEachAgent(t, "testdata/components/each-agent")
 	}
 	rig.Run(t, "testdata/script")
 

@@ -16,6 +16,8 @@ type Client struct {
 	home Home
 	// passive is set for a client that never starts the supervisor.
 	passive bool
+	// noResume is set for one whose decisions resume no agent.
+	noResume bool
 }
 
 // NewClient returns a client of home's supervisor.
@@ -23,7 +25,7 @@ func NewClient(home Home) *Client { return &Client{home: home} }
 
 // Passive returns a client that fails with [ErrNotRunning] where c would start
 // the supervisor.
-func (c *Client) Passive() *Client { return &Client{home: c.home, passive: true} }
+func (c *Client) Passive() *Client { return &Client{home: c.home, passive: true, noResume: c.noResume} }
 
 // Tasks implements [store.Reader].
 func (c *Client) Tasks(ctx context.Context) ([]store.Task, error) {
@@ -116,12 +118,14 @@ func (c *Client) Check(ctx context.Context, part Part) ([]store.CheckResult, err
 
 // Approve returns once a change is applied, or once a command is cleared to run.
 func (c *Client) Approve(ctx context.Context, approval Approval) (store.Proposal, error) {
+	approval.NoResume = approval.NoResume || c.noResume
 	return call[store.Proposal](ctx, c, wire.OpApprove, fromHere(approval))
 }
 
 // Deny says no, and tells the task why.
 func (c *Client) Deny(ctx context.Context, denial Denial) (store.Proposal, error) {
-	return call[store.Proposal](ctx, c, wire.OpDeny, denial)
+	denial.NoResume = denial.NoResume || c.noResume
+	return call[store.Proposal](ctx, c, wire.OpDeny, fromHere(denial))
 }
 
 // Undo takes back an applied change and keeps later edits.

@@ -108,6 +108,8 @@ type Approval struct {
 	// with zero until it is revoked.
 	Scope store.Scope   `json:"scope,omitempty"`
 	For   time.Duration `json:"for_ns,omitempty"`
+	// NoResume keeps the feedback for an agent that has exited until it is next resumed.
+	NoResume bool `json:"no_resume,omitempty"`
 }
 
 // A Denial says no to a proposal.
@@ -115,6 +117,8 @@ type Denial struct {
 	Proposal store.ProposalID `json:"proposal"`
 	Reason   store.Text       `json:"reason,omitempty"`
 	Comments []store.Comment  `json:"comments,omitempty"`
+	// NoResume is as in an [Approval].
+	NoResume bool `json:"no_resume,omitempty"`
 }
 
 // A Part is a selection from a pending change.
@@ -169,6 +173,8 @@ type Offer struct {
 	Task store.TaskID `json:"task"`
 	// Ignored are ignored files or folders to take in too.
 	Ignored []store.Text `json:"ignored,omitempty"`
+	// Denied takes in the parts that were denied and are still staged.
+	Denied bool `json:"denied,omitempty"`
 }
 
 // Offered is the answer to an [Offer].

@@ -119,6 +119,7 @@ type Omitted string
 // The reasons for an omission.
 const (
 	OmittedIgnored Omitted = "ignored" // git ignores it; the operator may take it
+	OmittedDenied  Omitted = "denied"  // an agent's work that was denied and not edited since; the operator may take it
 	OmittedPolicy  Omitted = "policy"  // outside files.write, or in files.never
 	OmittedGit     Omitted = "git"     // inside a nested repository's .git
 	OmittedRef     Omitted = "ref"     // a branch that is not checked out, or the stash; Path is the ref

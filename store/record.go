@@ -16,7 +16,7 @@ var eventTypes = sync.OnceValue(func() map[Type]reflect.Type {
 		Sampled{}, Aside{},
 		Refreshed{}, Settled{}, Notice{}, Trusted{}, Pruned{},
 		Spawned{}, Sent{}, Received{},
-		Execs{}, Revoked{}, Tightened{}, Alert{},
+		Execs{}, Revoked{}, Told{}, Tightened{}, Alert{},
 		Connections{}, Credential{}, Serving{}, Pinned{}, Called{}, Answered{},
 		Counted{},
 		Acted{},

@@ -68,6 +68,7 @@ func gatewayStory(content Digest, then time.Time) []Event {
 		Spawned{2, "a rule"}, Sent{Message{2, "parent -> child", "go"}, "a rule"}, Received{2, "done"},
 		Serving{server}, Pinned{"/p", "notes", content, []Text{"read"}},
 		Called{1, "read", content, "a rule"}, Answered{Call: 1, Name: "read", Output: content, Cleared: 1, Took: 3},
+		Told{[]ProposalID{1}, "no key"},
 		Acted{"Bash", "go test", "to see", true},
 	)
 }

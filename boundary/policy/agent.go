@@ -38,6 +38,8 @@ type Agent struct {
 	Login         Login
 	// Refuse are network rules for what it fetches unasked, and works without.
 	Refuse []string
+	// Conversation is zero for an agent that cannot be continued.
+	Conversation Conversation
 }
 
 // AgentArgs are the words that follow an agent's program.
@@ -113,6 +115,8 @@ func decodeAgent(name string, s Source) (*Agent, error) {
 		"helpers": func(v value) { a.Helpers = d.ruleTexts(v) },
 		"runs":    func(v value) { a.Runs = d.ruleTexts(v) },
 		"login":   func(v value) { a.Login = d.login(v) },
+
+		"conversation": func(v value) { a.Conversation = d.conversation(v) },
 	})
 	if d.err != nil {
 		return nil, d.err

@@ -13,7 +13,7 @@ type Template string
 
 // templateNames are those that a [Template] may use.
 func templateNames() []string {
-	return []string{"agentgate", "dir", "home", "hooks", "key", "key_end", "project", "prompt", "rules", "untold", "url", "url_v1"}
+	return []string{"agentgate", "dir", "home", "hooks", "key", "key_end", "project", "prompt", "rules", "session", "untold", "url", "url_v1"}
 }
 
 // Expand fills in values. One that is missing is empty.

@@ -26,6 +26,7 @@ type Limits struct {
 	Diff              int64 // a file that is still diffed as text
 	ToolMessage       int64 // one message to or from a tool server
 	Output            int64 // a task's recorded output
+	AgentState        int64 // an agent's saved conversation
 	Pending           int64 // a task's undecided proposals
 	RequestsPerMinute int64
 	// Children counts descendants at one time, and Depth their generations.
@@ -71,6 +72,7 @@ func (l *Limits) table() []limit {
 		{"diff", &l.Diff, size, 16 << 20, 1},
 		{"tool_message", &l.ToolMessage, size, 32 << 20, 4 << 10},
 		{"output", &l.Output, size, 256 << 20, 1},
+		{"agent_state", &l.AgentState, size, 512 << 20, 1},
 		{"pending", &l.Pending, things, 1000, 1},
 		{"requests_per_minute", &l.RequestsPerMinute, things, 1200, 1},
 		{"children", &l.Children, things, 16, 1},

@@ -52,6 +52,8 @@ files:
         "PreToolUse": [{"hooks": [{"type": "http", "url": "{{hooks}}/tool"}]}],
         "PostToolUse": [{"hooks": [{"type": "http", "url": "{{hooks}}/result"}]}],
         "PostToolUseFailure": [{"hooks": [{"type": "http", "url": "{{hooks}}/result"}]}],
+        "UserPromptSubmit": [{"hooks": [{"type": "http", "url": "{{hooks}}/prompt"}]}],
+        "StopFailure": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn"}]}],
         "Stop": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400}]}]
       }
     }
@@ -92,3 +94,11 @@ login:
     url: https://api.anthropic.com
     url_from: ANTHROPIC_BASE_URL
     env: {CLAUDE_CODE_OAUTH_TOKEN: "{{key}}", ANTHROPIC_BASE_URL: "{{url}}"}
+
+conversation:
+  state: ["~/.claude/projects/*/*.jsonl", ~/.claude/projects, ~/.claude/plans, ~/.claude/tasks, ~/.claude/todos]
+  # --continue would pass over a conversation that began with --print.
+  terminal: [--resume, "{{session}}", --, "{{prompt}}"]
+  piped: [--resume, "{{session}}", --print, --, "{{prompt}}"]
+  batch: [-p, --print]
+  keep: [--model, --fallback-model, --effort, --agent, --permission-mode, --settings, --system-prompt, --append-system-prompt, --tools, --disallowedTools, --disallowed-tools]

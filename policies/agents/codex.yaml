@@ -70,6 +70,9 @@ files:
     [[hooks.PostToolUse]]
     hooks = [{type = "command", command = "test ! -s {{untold}} || {{agentgate}} hook result"}]
 
+    [[hooks.UserPromptSubmit]]
+    hooks = [{type = "command", command = "{{agentgate}} hook prompt"}]
+
     [[hooks.Stop]]
     hooks = [{type = "command", command = "{{agentgate}} hook turn", timeout = 86400}]
 
@@ -97,3 +100,10 @@ login:
   model:
     url: https://chatgpt.com/backend-api/codex
     env: {AGENTGATE_MODEL_KEY: "{{key}}"}
+
+conversation:
+  state: [~/.codex/sessions]
+  terminal: [resume, --last, --include-non-interactive, --, "{{prompt}}"]
+  piped: [exec, resume, --last, --skip-git-repo-check, --, "{{prompt}}"]
+  batch: [e, exec, review]
+  keep: [-m, --model, -c, --config, --enable, --disable]

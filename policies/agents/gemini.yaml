@@ -40,6 +40,7 @@ files:
       "hooks": {
         "BeforeTool": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook tool"}]}],
         "AfterTool": [{"hooks": [{"type": "command", "command": "test ! -s {{untold}} || {{agentgate}} hook result"}]}],
+        "BeforeAgent": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook prompt"}]}],
         "AfterAgent": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400000}]}]
       }
     }
@@ -58,3 +59,10 @@ bring:
 
 login:
   instead: make an API key in Google AI Studio, and set GEMINI_API_KEY
+
+conversation:
+  state: ["~/.gemini/tmp/*/chats", "~/.gemini/tmp/*/.project_root", ~/.gemini/projects.json]
+  terminal: [--resume=latest, "--prompt-interactive={{prompt}}"]
+  piped: [--resume=latest, "--prompt={{prompt}}"]
+  batch: [-p, --prompt]
+  keep: [-m, --model]

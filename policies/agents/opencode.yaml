@@ -53,6 +53,9 @@ files:
     export const Agentgate = async () => {
       const children = new Set(), said = new Map()
       return {
+        "chat.message": async ({sessionID}, {parts}) => {
+          if (!children.has(sessionID)) await hook("prompt", {session_id: sessionID, prompt: parts.map((part) => part.text ?? "").join("\n")})
+        },
         "tool.execute.before": async ({tool, sessionID}, {args}) => {
           await hook("tool", {session_id: sessionID, tool_name: tool, tool_input: args})
         },
@@ -88,3 +91,10 @@ bring:
   settings: [opencode.json, opencode.jsonc, config.json, tui.json]
   omit: ["*provider*", permission, "agent.*.permission", plugin, share, autoshare, autoupdate, server, enterprise, experimental.openTelemetry]
   servers: {files: [opencode.jsonc, opencode.json, config.json], keys: [mcp]}
+
+conversation:
+  state: [~/.local/share/opencode/opencode.db, ~/.local/share/opencode/opencode.db-wal]
+  terminal: [--continue]
+  piped: [run, --continue, --, "{{prompt}}"]
+  batch: [run]
+  keep: [-m, --model, --agent]

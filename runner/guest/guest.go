@@ -99,6 +99,10 @@ func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 		return obey(conn, g.command.kill)
 	case wire.OpRules:
 		return obey(conn, g.command.gate.setRules)
+	case wire.OpSave:
+		return saveState(conn)
+	case wire.OpRestore:
+		return restoreState(conn)
 	case wire.OpTell:
 		return obey(conn, g.tellAll)
 	default:

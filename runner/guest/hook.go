@@ -22,6 +22,7 @@ type hookInput struct {
 	// Gemini CLI has its own name for the last message.
 	Message  string `json:"last_assistant_message"`
 	Response string `json:"prompt_response"`
+	Prompt   string `json:"prompt"`
 }
 
 // hook is `agentgate hook EVENT`. It exits 1 when it fails, as an agent takes 2 for a veto.
@@ -44,8 +45,14 @@ func passHook(event wire.HookEvent, input io.Reader, output io.Writer, dial func
 	if err := json.NewDecoder(io.LimitReader(input, mostInput)).Decode(&in); err != nil {
 		return fmt.Errorf("a hook's input must be a JSON object of at most %d MiB: %w", mostInput>>20, err)
 	}
-	if event == wire.HookResult {
-		return passUntold(in.Event, output)
+	switch event {
+	case wire.HookPrompt:
+		dropTold(in.Prompt)
+	case wire.HookResult:
+		var err error
+		if in.Prompt, err = handOver(in.Event, output); err != nil || in.Prompt == "" {
+			return err
+		}
 	}
 	conn, err := dial()
 	if err != nil {
@@ -79,7 +86,7 @@ func (in hookInput) hook(event wire.HookEvent) wire.Hook {
 	}
 	return wire.Hook{
 		Event: event, Session: cut(in.Session), Tool: cut(in.Tool), Call: cut(in.Call), Subject: cut(subject), Reason: cut(reason),
-		Message: cut(cmp.Or(in.Message, in.Response)),
+		Prompt: cut(in.Prompt), Message: cut(cmp.Or(in.Message, in.Response)),
 	}
 }
 

@@ -74,6 +74,7 @@ func (t *live) take(frame wire.Frame) {
 	default:
 		return
 	}
+	defer t.talk.typed(frame)()
 	_ = t.streams.SendFrame(frame) // fails only once the command has ended
 }
 

@@ -38,8 +38,9 @@ func notInState(p store.Proposal, want store.ProposalState) error {
 	}
 }
 
-func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval]) (store.Proposal, error) {
+func (s *supervisor) approve(ctx context.Context, from wire.From[runner.Approval]) (p store.Proposal, err error) {
 	a := from.Request
+	defer func() { s.followUp(p, err, from.Env, a.NoResume) }()
 	p, unlock, err := s.claim(ctx, a.Proposal, store.Pending)
 	if err != nil {
 		return p, err
@@ -98,7 +99,9 @@ func checkDigest(p store.Proposal, given string) error {
 	return nil
 }
 
-func (s *supervisor) deny(ctx context.Context, d runner.Denial) (store.Proposal, error) {
+func (s *supervisor) deny(ctx context.Context, from wire.From[runner.Denial]) (p store.Proposal, err error) {
+	d := from.Request
+	defer func() { s.followUp(p, err, from.Env, d.NoResume) }()
 	p, unlock, err := s.claim(ctx, d.Proposal, store.Pending)
 	if err != nil {
 		return p, err

@@ -81,6 +81,9 @@ func (s *supervisor) end(t *live, e ending) {
 	if p, ok := s.board.pendingChange(t.id); ok && t.setup.Parent != 0 {
 		t.notify("%s waits for your decision: %s", p.ID, p.Title)
 	}
+	if t.keepsState() && len(task.Pending) > 0 {
+		s.envs.keep(t.id, t.env)
+	}
 	t.feed.Publish(runner.Message{Ended: &task})
 	s.retire(t)
 
@@ -93,6 +96,7 @@ func (s *supervisor) end(t *live, e ending) {
 		if removal != nil || engineDown(err) {
 			s.wakeMender()
 		} else {
+			s.afterTalk(t, task)
 			report(s.tidy(t.id))
 		}
 	})

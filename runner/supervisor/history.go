@@ -25,7 +25,8 @@ type history struct {
 	// settled is when a change of the task was last decided.
 	settled time.Time
 	// missed are the proposals that were decided since the task ended.
-	missed []store.ProposalID
+	missed   []store.ProposalID
+	feedback feedback
 }
 
 func (s *supervisor) history(ctx context.Context, id store.TaskID) (*history, error) {
@@ -66,6 +67,7 @@ func (s *supervisor) eachRecord(ctx context.Context, q store.RecordQuery, visit 
 }
 
 func (h *history) add(record store.Record) {
+	h.feedback.add(record.Event)
 	switch e := record.Event.(type) {
 	case store.Started:
 		h.engine = string(e.Engine)

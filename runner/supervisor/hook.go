@@ -15,7 +15,12 @@ func (s *supervisor) serveHook(t *live) handler {
 		switch h.Event {
 		case wire.HookTool:
 			defer s.noteStep(t, h)() // the agent need not wait for the disk
+		case wire.HookPrompt:
+			s.turnBegan(t, string(h.Prompt))
+		case wire.HookResult:
+			s.toldMidTurn(t, string(h.Prompt))
 		case wire.HookTurn:
+			s.turnEnded(t)
 			t.steps.forget()
 		default:
 			err = runner.Invalid.Errorf("a hook has no event %q", shorten(string(h.Event), 100)).WithHint("see the hooks in the agent's profile")

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -21,6 +22,9 @@ type live struct {
 	start wire.Start
 	// news is what a resumed task is told before its command starts.
 	news []store.Text
+
+	// restore, if set, fills the sandbox before its command starts.
+	restore func(context.Context) error
 
 	// launched is closed once sandbox and streams are set, or never will be.
 	launched chan struct{}
@@ -55,6 +59,7 @@ type live struct {
 	tools            toolbox
 	steps            steps
 	model            modelWatch
+	talk             talk
 	followers        followers
 	network          *network
 	kin              kinship
@@ -67,6 +72,8 @@ func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t.judge.rules, t.judge.room = p.policy, p.policy.Limits().Output
 	t.judge.used, t.judge.approvals = map[string]bool{}, map[string]approvedExec{}
 	t.lookout.begin(p)
+	t.talk.changed = make(chan struct{}, 1)
+	t.talk.open(*cmp.Or(p.opening, new(p.firstOpening())))
 	t.running, t.exited = context.WithCancel(context.Background())
 	t.halted, t.halt = context.WithCancelCause(context.Background())
 	t.recorder = feed.NewRecorder(p.policy.Limits().Output, func(output store.Output) { t.record(s.journal, output) })
@@ -85,6 +92,11 @@ func (t *live) launch(ctx context.Context) (err error) {
 	defer close(t.launched)
 	if t.sandbox, err = t.engine.Start(ctx, t.box); err != nil {
 		return err
+	}
+	if t.restore != nil {
+		if err := t.restore(ctx); err != nil {
+			return err
+		}
 	}
 	for _, line := range t.news {
 		if err := t.sandbox.Tell(ctx, line); err != nil {
@@ -155,6 +167,8 @@ func (s *supervisor) supervise(t *live) {
 	t.workers.Go(func() { s.watchTask(t) })
 	t.workers.Go(func() { s.watchAnomalies(t) })
 	t.workers.Go(t.obeyHalt)
+	t.workers.Go(func() { s.keepState(t) })
+	t.workers.Go(func() { s.converse(t) })
 	exit, err := t.streams.Output(output{t, store.Stdout}, output{t, store.Stderr}, func(batch []store.Launch) { s.recordLaunches(t, batch) })
 	t.exited()
 	t.network.close()
@@ -162,6 +176,7 @@ func (s *supervisor) supervise(t *live) {
 	endChildren()
 	t.tools.close()
 	t.freezer.retire(t.sandbox)
+	s.closeTalk(t, exit, err)
 	s.end(t, t.ending(exit, err))
 }
 
@@ -172,6 +187,7 @@ type output struct {
 }
 
 func (o output) Write(p []byte) (int, error) {
+	o.task.talk.saw(p)
 	o.task.emit(store.Chunk{Stream: o.stream, Data: append([]byte(nil), p...)})
 	defer o.task.wait()()
 	o.task.feed.WaitForRoom()

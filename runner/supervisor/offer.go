@@ -23,6 +23,10 @@ type offer struct {
 	ignored []store.Text
 	// blocking is set if a program in the task will wait for the decision.
 	blocking bool
+	// yields is set if it must not replace a change that is being reviewed.
+	yields bool
+	// denied takes in what was denied and is still staged.
+	denied bool
 	// env serves the checks that run by themselves. Without it none does.
 	env []string
 }
@@ -33,7 +37,7 @@ type offerResult struct {
 }
 
 func (s *supervisor) offerForOperator(ctx context.Context, from wire.From[runner.Offer]) (runner.Offered, error) {
-	result, err := s.offerTask(ctx, from.Request.Task, offer{by: s.operator, ignored: from.Request.Ignored, env: from.Env})
+	result, err := s.offerTask(ctx, from.Request.Task, offer{by: s.operator, ignored: from.Request.Ignored, denied: from.Request.Denied, env: from.Env})
 	return result.Offered, err
 }
 
@@ -66,11 +70,17 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 	if err != nil {
 		return result, err
 	}
+	if reopened := change.Reopened(h.bases); o.denied && len(reopened) > 0 {
+		if err := s.journal.Append(id, o.by, store.Settled{Bases: reopened}); err != nil {
+			return result, err
+		}
+		h.rebase(reopened)
+	}
 	work, err := s.work(h, st)
 	if err != nil {
 		return result, err
 	}
-	options := change.Options{Message: o.message, Ignored: slices.Clone(o.ignored), Since: h.settled}
+	options := change.Options{Message: o.message, Ignored: slices.Clone(o.ignored), Since: h.settled, NameDenied: h.Agent != ""}
 	old, replacing := s.board.pendingChange(id)
 	if replacing {
 		for _, file := range old.Files {
@@ -88,6 +98,9 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 	if replacing && sameChange(old, frozen, o.message) {
 		result.Proposal = &old
 		return result, nil
+	}
+	if o.yields && s.reviews.open(id, s.board) {
+		return result, errReviewed
 	}
 	if t := s.liveTask(id); t != nil {
 		t.lookout.changed(frozen.Change, work.Snapshot.Files)

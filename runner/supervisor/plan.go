@@ -45,6 +45,8 @@ type plan struct {
 	agent *agentPlan
 	// login is set in that of a task that logs an agent in.
 	login *loginPlan
+	// opening is set in a resumed task's.
+	opening *opening
 	// keyring is set in a task's own plan, and in a check's.
 	keyring
 }

@@ -42,6 +42,7 @@ func (s *supervisor) routes() map[wire.Op]handler {
 
 		wire.OpOffer:   answer(s.offerForOperator),
 		wire.OpRefresh: answer(s.refresh),
+		wire.OpReview:  answer(s.review),
 		wire.OpOutlook: answer(s.outlook),
 		wire.OpCheck:   answer(s.check),
 		wire.OpApprove: answer(s.approve),

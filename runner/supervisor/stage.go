@@ -133,5 +133,5 @@ func (s *supervisor) remove(ctx context.Context, id store.TaskID) error {
 	if err := s.journal.Append(id, s.operator, append(events, store.Removed{})...); err != nil {
 		return err
 	}
-	return errors.Join(s.changeGrants(ctx, nil), s.release(ctx, h))
+	return errors.Join(s.changeGrants(ctx, nil), s.forgetAgent(id), s.release(ctx, h))
 }

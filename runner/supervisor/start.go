@@ -73,6 +73,11 @@ func (s *supervisor) create(ctx context.Context, spec runner.Spec, progress func
 }
 
 func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func(string)) (*live, error) {
+	return s.resumeFor(ctx, spec, progress, false)
+}
+
+// resumeFor has an agent exit after its turn if batch is set, even on a terminal.
+func (s *supervisor) resumeFor(ctx context.Context, spec runner.Spec, progress func(string), batch bool) (*live, error) {
 	id := spec.Resume
 	defer s.stages.lock(id)()
 	h, err := s.history(ctx, id)
@@ -108,6 +113,10 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 	if err != nil {
 		return nil, err
 	}
+	o, err := s.planOpening(ctx, p, h, spec.Command, batch)
+	if p.opening = &o; err != nil {
+		return nil, err
+	}
 	events, err := s.reopenStage(ctx, p, id, progress)
 	if err != nil {
 		return nil, notStarted(err)
@@ -117,6 +126,9 @@ func (s *supervisor) resume(ctx context.Context, spec runner.Spec, progress func
 		return nil, err
 	}
 	t.read.Store(true)
+	if s.envs.take(id); o.saved {
+		t.restore = func(ctx context.Context) error { return s.restoreState(ctx, t, o.continues) }
+	}
 	for _, missed := range h.missed {
 		if decided, err := s.journal.Proposal(ctx, missed); err == nil && decided.State != store.Cancelled {
 			t.news = append(t.news, news(decided))

@@ -60,6 +60,9 @@ type supervisor struct {
 
 	habits habits
 
+	reviews reviews
+	envs    envs
+
 	orphans orphans
 
 	granting sync.Mutex

@@ -48,6 +48,8 @@ type Options struct {
 	// Since is when the task's work was last decided. Without a Message, the
 	// commits that the task made from then on give the account.
 	Since time.Time
+	// NameDenied lists, among the omissions, the files that still hold denied work.
+	NameDenied bool
 }
 
 // Request freezes the task's undecided work, and stores the content of both
@@ -70,6 +72,13 @@ func (w Work) Request(ctx context.Context, opts Options) (store.Request, error) 
 		return store.Request{}, err
 	}
 	c.Omitted = append(c.Omitted, aside...)
+	if opts.NameDenied && !Empty(c) {
+		denied, err := w.stillDenied(ctx, v, c)
+		if err != nil {
+			return store.Request{}, err
+		}
+		c.Omitted = append(c.Omitted, denied...)
+	}
 	message := opts.Message
 	if subject(message) == "" {
 		if message, err = commitMessage(ctx, v, opts.Since); err != nil {

@@ -43,6 +43,8 @@ func because(o store.Omission) string {
 	switch o.Why {
 	case store.OmittedPolicy:
 		return fmt.Sprintf("as the policy forbids it (%s)", o.Rule)
+	case store.OmittedDenied:
+		return "as it was denied and not edited again"
 	case store.OmittedIgnored:
 		return "as git ignores it"
 	case store.OmittedRef:

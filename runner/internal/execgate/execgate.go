@@ -27,6 +27,8 @@ func Watch(spawn func(), handle func(*Call), beforeMove func(folder string)) err
 	// The spawning thread keeps its processor until the first exec is answered,
 	// so a collection, which waits for every processor, would wait for ever.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	// One that has just finished marking still has to visit each. This waits for that.
+	runtime.ReadMemStats(new(runtime.MemStats))
 	result := make(chan error)
 	go func() {
 		// The filter is this thread's alone, and it never runs anything else.

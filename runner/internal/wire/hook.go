@@ -20,7 +20,8 @@ type HookEvent string
 // The events.
 const (
 	HookTool   HookEvent = "tool"   // the agent is about to call a tool
-	HookResult HookEvent = "result" // a tool has answered; the sandbox serves this itself
+	HookResult HookEvent = "result" // a tool has answered; the supervisor hears only if the model was told something
+	HookPrompt HookEvent = "prompt" // it has taken a prompt, and begins a turn
 	HookTurn   HookEvent = "turn"   // it has ended a turn
 )
 
@@ -36,6 +37,8 @@ type Hook struct {
 	Reason  store.Text `json:"reason,omitempty"`
 	// Call names that call, if the agent does.
 	Call store.Text `json:"call,omitempty"`
+	// Prompt is what begins its turn, or what it was told with a tool's result.
+	Prompt store.Text `json:"prompt,omitempty"`
 	// Message is what it said last in its turn.
 	Message store.Text `json:"message,omitempty"`
 }

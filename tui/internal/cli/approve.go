@@ -52,6 +52,7 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 				return err
 			}
 			a.printf("%s", decided(p))
+			a.noteFeedback(cmd.Context(), p)
 			if p.Change != nil {
 				for _, install := range words.Installs(p.Change, p.Decision.Selection) {
 					a.notef("%s", install)
@@ -68,6 +69,7 @@ written and it stays pending. What --only or --hunk leaves out is denied.`,
 	flags.BoolVar(&approval.Here, "here", false, "apply the change although the project is on another branch, or in a merge or rebase")
 	flags.BoolVar(&approval.Withhold, "withhold", false, "keep a command's output from the task")
 	flags.StringVar((*string)(&approval.Reason), "reason", "", "`TEXT` for the task and the journal")
+	flags.BoolVar(&approval.NoResume, "no-resume", false, noResumeUsage)
 	flags.String("scope", string(store.ScopeOnce), "remember the approval of an exec, a host or a tool: `once`, or for its task or project")
 	flags.String("for", "", "let what --scope remembers expire after a `DURATION`, such as 30m, 2h or 7d")
 	_ = cmd.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"once", "task", "project"}, cobra.ShellCompDirectiveNoFileComp))

@@ -22,10 +22,12 @@ func (a *app) denyCommand() *cobra.Command {
 			p, err := slowly(a, "denying "+args[0], func() (store.Proposal, error) { return a.client.Deny(cmd.Context(), denial) })
 			if err == nil {
 				a.printf("%s", decided(p))
+				a.noteFeedback(cmd.Context(), p)
 			}
 			return err
 		},
 	}
 	cmd.Flags().StringVar((*string)(&denial.Reason), "reason", "", "`TEXT` for the task and the journal")
+	cmd.Flags().BoolVar(&denial.NoResume, "no-resume", false, noResumeUsage)
 	return cmd
 }

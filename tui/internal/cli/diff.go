@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var numbered bool
+	var numbered, news bool
 	cmd := &cobra.Command{
 		Use:   "diff ID",
 		Short: "Print a change",
@@ -26,6 +26,9 @@ git apply takes, with exact bytes and binary files included.`,
 		ValidArgsFunction: a.completeFirst(proposalsIn(store.Pending, store.KindChange), proposalsIn(store.Approved, store.KindChange)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := a.change(cmd.Context(), args[0])
+			if err == nil && news {
+				p, err = a.sinceReview(cmd.Context(), p)
+			}
 			if err != nil {
 				return err
 			}
@@ -38,6 +41,7 @@ git apply takes, with exact bytes and binary files included.`,
 		},
 	}
 	cmd.Flags().BoolVar(&numbered, "numbered", false, "print the escaped, numbered form into a pipe too, as for a pager")
+	cmd.Flags().BoolVar(&news, "since-review", false, "print only what changed since you last decided a change of the same task")
 	return cmd
 }
 

@@ -20,7 +20,9 @@ func (a *app) finish(ctx context.Context, task store.Task) error {
 	}
 	if a.noConsole() == "" {
 		drainInput(terminal(a.In))
-		if err := console.Review(ctx, a.consoleOptions(), p.ID); err != nil {
+		options := a.consoleOptions()
+		options.Client = a.client.NoResume()
+		if err := console.Review(ctx, options, p.ID); err != nil {
 			a.notef("the review did not open: %s", safe.Line(err.Error()))
 		}
 		// The review may have replaced the change, as a refresh does.
@@ -36,7 +38,7 @@ func (a *app) finish(ctx context.Context, task store.Task) error {
 	} else {
 		a.notef("%s", decided(p))
 	}
-	return statusOf(task)
+	return a.goOn(ctx, task, p)
 }
 
 // statusOf returns an ended task's exit code as the command's own.

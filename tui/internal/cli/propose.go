@@ -14,6 +14,7 @@ import (
 
 func (a *app) proposeCommand() *cobra.Command {
 	var ignored []string
+	var denied bool
 	cmd := &cobra.Command{
 		Use:   "propose TASK",
 		Short: "Propose a task's changes so far",
@@ -26,7 +27,7 @@ itself and waits for the decision.`,
 			if slices.Contains(ignored, "") {
 				return runner.Invalid.Errorf("--ignored is empty").WithHint("name a file or a folder that git ignores")
 			}
-			offer := runner.Offer{Task: task.ID, Ignored: a.resolveIgnored(ctx, task, ignored)}
+			offer := runner.Offer{Task: task.ID, Ignored: a.resolveIgnored(ctx, task, ignored), Denied: denied}
 			offered, err := slowly(a, "reading the stage of "+task.ID.String(), func() (runner.Offered, error) { return a.client.Offer(ctx, offer) })
 			if err != nil {
 				return err
@@ -44,6 +45,7 @@ itself and waits for the decision.`,
 		}),
 	}
 	cmd.Flags().StringArrayVar(&ignored, "ignored", nil, "take in this `PATH` too, although git ignores it (repeatable)")
+	cmd.Flags().BoolVar(&denied, "denied", false, "take in what was denied earlier and is still staged")
 	return cmd
 }
 

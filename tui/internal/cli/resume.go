@@ -15,8 +15,10 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [flags] TASK [[--] COMMAND...]",
 		Short: "Thaw a paused task, or run an ended one again on its stage",
 		Long: `Thaw a paused task. A task that has ended runs again in a fresh sandbox, with its
-staged work in place: its own command, or the one given.`,
+staged work in place: its own command, or the one given. An agent goes on with its
+conversation, and words that are no command are your next message to it.`,
 		Example: `  agentgate resume t1
+  agentgate resume t1 'now add tests'
   agentgate resume t1 -- sh`,
 		SuggestFor:            []string{"continue", "unpause", "restart"},
 		DisableFlagsInUseLine: true,

@@ -13,8 +13,9 @@ func (a *app) rmCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rm TASK...",
 		Short: "Delete the stages of tasks that have ended",
-		Long: `Delete the stages of tasks that have ended, and free their names. A pending change
-is cancelled. The journal keeps the tasks, so diff and replay still work.`,
+		Long: `Delete the stages of tasks that have ended, and their agents' conversations, and
+free their names. A pending change is cancelled. The journal keeps the tasks, so
+diff and replay still work.`,
 		SuggestFor:        []string{"remove", "delete"},
 		Args:              takes(1, math.MaxInt, "task"),
 		ValidArgsFunction: a.completeEach(tasksThat(endedTask)),

@@ -27,6 +27,8 @@ func nextSteps(shown shownProposal) [][]string {
 
 	add(change, "read it", "diff %s", p.ID)
 	add(len(outlook.Checks) > 0, "run the policy's checks on it", "check %s", p.ID)
+	denied := change && slices.ContainsFunc(p.Omitted, func(o store.Omission) bool { return o.Why == store.OmittedDenied })
+	add(pending && denied, "propose what was denied earlier too", "propose %s --denied", p.Task)
 	add(pending && ignored, "propose an ignored path too", "propose %s --ignored PATH", p.Task)
 	add(pending && change && !conflicts && !moved, "apply it; --only or --hunk takes a part", "approve %s --digest %s", p.ID, p.Digest.Short())
 	add(pending && p.Tool != nil && p.Tool.Call != nil, "make the call", "approve %s --digest %s", p.ID, p.Digest.Short())

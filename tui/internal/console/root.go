@@ -114,7 +114,11 @@ func (r *root) note(msg tea.Msg) {
 	case review.Decided:
 		p := msg.Proposal
 		_, state, _ := r.s.ProposalState(&p)
-		r.say(notice.Message{Tone: notice.Done, Text: p.ID.String() + " " + state})
+		said := notice.Message{Tone: notice.Done, Text: screen.Dotted(p.ID.String()+" "+state, msg.Feedback)}
+		if msg.Unheard {
+			said.Tone = notice.Warning
+		}
+		r.say(said)
 		if r.s.Board.Proposal(p.ID) != nil { // the watch has not said so yet
 			r.apply(runner.Update{Proposals: []store.Proposal{p}}, false)
 		}

@@ -80,6 +80,8 @@ func Omission(o store.Omission) string {
 	switch o.Why {
 	case store.OmittedIgnored:
 		why = "git ignores it"
+	case store.OmittedDenied:
+		return "what was denied in " + subject + " is still staged, and not proposed again"
 	case store.OmittedPolicy:
 		why = "the policy forbids writing it (" + line(o.Rule) + ")"
 	case store.OmittedRef:

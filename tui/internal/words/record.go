@@ -96,6 +96,8 @@ func Record(r store.Record) string {
 		return "(" + safe.Line(string(e.Why)) + ") by " + Actor(r.Actor)
 	case store.Pruned:
 		return because("pruned by "+Actor(r.Actor), e.Why)
+	case store.Told:
+		return told(e)
 	case store.Notice:
 		return line(e.Text)
 	case store.Trusted:

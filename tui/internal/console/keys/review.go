@@ -9,6 +9,7 @@ type Review struct {
 	Select, SelectAll, Viewed, Comment             key.Binding
 	Summary, Tree, Split, Wrap, More, Less         key.Binding
 	Pager, Editor, Check, Refresh, Take            key.Binding
+	Since, Denied                                  key.Binding
 	ForTask, ForProject, Limit                     key.Binding
 	Confirm, Commit, Branch, Here, Withhold        key.Binding
 }
@@ -38,6 +39,8 @@ func (k *Review) actions() []Action {
 		{&k.Check, "review.check", "x", "run checks", "Run the policy's checks on the selection"},
 		{&k.Refresh, "review.refresh", "r", "refresh", "Merge today's project into the task's stage"},
 		{&k.Take, "review.take", "t", "take", "Take the chosen ignored paths into a new proposal"},
+		{&k.Since, "review.since", "S", "since last review", "Show only what changed since the task's last review, or all again"},
+		{&k.Denied, "review.take_denied", "D", "take denied", "Take an agent's denied work into a new proposal"},
 		{&k.Confirm, "review.confirm", "!", "approve anyway", "Confirm a risky approval"},
 		{&k.Commit, "review.commit", "C", "commit", "Approve and commit"},
 		{&k.Branch, "review.branch", "B", "branch", "Approve as a commit on a new branch"},

@@ -106,6 +106,8 @@ func (c *change) pressToLook(k tea.KeyMsg) (cmd tea.Cmd, used bool) {
 		return c.m.openPager(c.summarise(), d.Plain()), true
 	case len(d.Files()) == 0:
 		return nil, false
+	case key.Matches(k, r.Since) && c.m.focused:
+		return c.m.showSince(), true
 	case key.Matches(k, r.Summary), key.Matches(k, m.Back) && c.onSummary:
 		c.onSummary, c.onTree = !c.onSummary, false
 		return nil, true
@@ -166,6 +168,8 @@ func (c *change) pressToAct(k tea.KeyMsg) (cmd tea.Cmd, used bool) {
 		cmd = c.refresh()
 	case key.Matches(k, r.Take):
 		cmd = c.take()
+	case key.Matches(k, r.Denied):
+		cmd = c.takeDenied()
 	default:
 		return nil, false
 	}
@@ -233,6 +237,7 @@ func (c *change) keys() (urgent, others []key.Binding) {
 	inDiff := files && !c.onSummary
 	add(&urgent, deciding && c.outlook.diverged(), r.Refresh)
 	add(&urgent, deciding && len(c.toTake()) > 0, r.Take)
+	add(&urgent, files && c.m.task.Agent != "" && !c.m.partial, r.Since)
 	add(&urgent, deciding && (inDiff || c.onTree), r.Select)
 	add(&urgent, c.diff.Query() != "", r.NextMatch)
 	add(&urgent, inDiff && c.cutLines && !c.onTree, keys.Both(r.Left, r.Right, "scroll"))

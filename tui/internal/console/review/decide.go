@@ -92,11 +92,16 @@ func (m *Model) decide(doing string, call func(context.Context) (store.Proposal,
 	m.busy = true
 	return notice.While(doing+" "+m.proposal.ID.String(), m.background(func() func() tea.Cmd {
 		decided, err := call(context.WithoutCancel(m.ctx))
+		var feedback string
+		heard := true
+		if err == nil && m.task.Agent != "" && m.review != nil {
+			feedback, heard = words.Feedback(m.ctx, m.reader, decided)
+		}
 		return func() tea.Cmd {
 			if m.busy = false; err != nil {
 				return tea.Batch(notice.Fail(err), m.body.refused(err))
 			}
-			return tea.Batch(m.SetProposal(decided), func() tea.Msg { return Decided{decided} })
+			return tea.Batch(m.SetProposal(decided), func() tea.Msg { return Decided{decided, feedback, !heard} })
 		}
 	}))
 }

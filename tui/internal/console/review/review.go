@@ -40,7 +40,12 @@ type Config struct {
 type Closed struct{}
 
 // Decided says that the operator decided the proposal here.
-type Decided struct{ Proposal store.Proposal }
+type Decided struct {
+	Proposal store.Proposal
+	// Feedback says where that went, if the task is an agent. Unheard is set if it could not be resumed.
+	Feedback string
+	Unheard  bool
+}
 
 // Replaced says that the operator had a new proposal take this one's place.
 type Replaced struct{ ID store.ProposalID }
@@ -58,7 +63,7 @@ type supervisor interface {
 // A Model is the review of one proposal.
 type Model struct {
 	ctx    context.Context
-	reader store.ContentReader
+	reader store.Reader
 	client supervisor
 	theme  *theme.Theme
 	keys   *keys.Map
@@ -83,6 +88,13 @@ type Model struct {
 	busy bool
 	// outlookDelay is how long a change waits before it fetches its outlook.
 	outlookDelay time.Duration
+
+	// since is shown in this review's place if it is set, and is itself partial.
+	since   *Model
+	partial bool
+	// review holds the proposal until letGo is called. Either may be nil.
+	review func(context.Context, store.ProposalID) error
+	letGo  context.CancelFunc
 }
 
 // New returns the review of p, which t asks for. It reads nothing yet.
@@ -92,7 +104,7 @@ func New(c Config, p store.Proposal, t store.Task) *Model {
 		proposal: p, task: t, outputs: map[store.Digest]*output{}, outlookDelay: outlookDelay,
 	}
 	if c.Client != nil {
-		m.client = c.Client
+		m.client, m.review = c.Client, c.Client.Review
 	}
 	m.body = newBody(m)
 	return m
@@ -109,12 +121,18 @@ func (m *Model) Recheck() tea.Cmd { return m.after(m.body.recheck()) }
 // message starts the reading of what has come into sight.
 func (m *Model) SetSize(width, height int) {
 	m.width, m.height = width, height
+	if m.since != nil {
+		m.since.SetSize(width, height)
+	}
 	m.arrange()
 }
 
 // SetFocus makes the model a full review, or a preview with no cursor.
 func (m *Model) SetFocus(focused bool) {
-	m.focused = focused
+	if m.focused = focused; !focused {
+		m.since = nil
+	}
+	m.keepHold()
 	m.arrange()
 }
 
@@ -131,7 +149,7 @@ func (m *Model) SetProposal(p store.Proposal) tea.Cmd {
 }
 
 // Typing reports whether a box is open, which wants every key.
-func (m *Model) Typing() bool { return m.prompt != nil }
+func (m *Model) Typing() bool { return m.prompt != nil || m.since != nil && m.since.Typing() }
 
 // A reply is the result of a review's background work. Every review of a console
 // is sent every message, and acts only on its own.
@@ -156,11 +174,15 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 			return m.after(msg.apply())
 		}
 	}
+	if m.since != nil {
+		return tea.Batch(m.body.update(msg), m.since.Update(msg))
+	}
 	return m.body.update(msg)
 }
 
 // after follows anything that may have changed what is on screen.
 func (m *Model) after(cmd tea.Cmd) tea.Cmd {
+	m.keepHold()
 	m.arrange()
 	return tea.Batch(cmd, m.body.update(nil))
 }
@@ -169,6 +191,8 @@ func (m *Model) press(k tea.KeyMsg) tea.Cmd {
 	switch {
 	case m.prompt != nil:
 		return m.prompt.press(k)
+	case m.since != nil:
+		return m.pressSince(k)
 	case k.Paste:
 		return nil
 	case key.Matches(k, m.keys.Deny):
@@ -196,6 +220,9 @@ func (m *Model) Decides(k tea.KeyMsg) bool {
 func (m *Model) Keys() []key.Binding {
 	if m.prompt != nil {
 		return m.prompt.keys()
+	}
+	if m.since != nil {
+		return m.sinceKeys()
 	}
 	var first, last []key.Binding
 	if ways := m.body.ways(); m.decidable() {

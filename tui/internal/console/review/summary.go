@@ -45,7 +45,7 @@ func (c *change) status() []paragraph {
 	if len(unrun) > 0 {
 		checks = append(checks, hinted(m.remark("Checks not run: "+few(len(unrun), func(i int) store.Text { return unrun[i] })), r.Check))
 	}
-	switch omitted := m.proposal.Omitted; len(omitted) {
+	switch omitted := slices.DeleteFunc(slices.Clone(m.proposal.Omitted), isDenied); len(omitted) {
 	case 0:
 	case 1:
 		omissions = append(omissions, m.remark(words.Omission(omitted[0])))
@@ -61,7 +61,7 @@ func (c *change) status() []paragraph {
 	if n := len(m.proposal.NewFolders); n > 0 {
 		omissions = append(omissions, hinted(m.remark("Also makes "+words.Count(n, "empty folder")), r.Summary))
 	}
-	return slices.Concat(chosen, obstacles, c.riskStatus(), rest, checks, c.installs(), c.messageStatus(), omissions)
+	return slices.Concat(chosen, obstacles, c.riskStatus(), c.deniedStatus(), rest, checks, c.installs(), c.messageStatus(), omissions)
 }
 
 func (c *change) installs() (said []paragraph) {

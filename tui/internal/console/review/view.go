@@ -46,6 +46,9 @@ func (m *Model) View() string {
 	if m.width <= 0 || m.height <= 0 {
 		return ""
 	}
+	if m.since != nil {
+		return m.since.View()
+	}
 	lines := m.heading()
 	if m.rows.body >= smallestBody {
 		lines = append(lines, m.body.view()...)

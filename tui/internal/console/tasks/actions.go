@@ -103,7 +103,11 @@ func (m *Model) stop(t store.Task) tea.Cmd {
 
 func (m *Model) resume(t store.Task) tea.Cmd {
 	spec := runner.Spec{Resume: t.ID, Dir: t.Dir, Env: m.s.Env, Terminal: t.Terminal}
-	return m.ask("resume", t, "Its command runs again from the start, on its stage.",
+	text := "Its command runs again from the start, on its stage."
+	if t.Agent != "" {
+		text = "Its agent goes on with its conversation, on its stage."
+	}
+	return m.ask("resume", t, text,
 		m.s.Order("resuming "+t.Label(), func(ctx context.Context) (string, error) {
 			_, notices, err := screen.Launch(ctx, m.s.Client, spec, nil)
 			return screen.Dotted(append([]string{"resumed " + t.Label()}, notices...)...), err
