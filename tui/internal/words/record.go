@@ -93,7 +93,7 @@ func Record(r store.Record) string {
 	case store.Counted:
 		return counted(e, r.Actor)
 	case store.Withheld:
-		return "(" + safe.Line(string(e.Why)) + ") by " + Actor(r.Actor)
+		return fmt.Sprintf("(%s) %s by %s", safe.Line(string(e.Why)), safe.Line(string(r.Type)), Actor(r.Actor))
 	case store.Pruned:
 		return because("pruned by "+Actor(r.Actor), e.Why)
 	case store.Told:

@@ -18,7 +18,8 @@ type step struct {
 	hash store.Digest
 	// text is escaped.
 	text string
-	// task is nil for a record of no task, and proposal for one of no proposal.
+	of   store.TaskID
+	// task is nil for a record of no task or a pruned one, and proposal for one of no proposal.
 	task     *store.Task
 	proposal *store.Proposal
 	// milestone is set for a proposal, a decision and an undo.
@@ -63,7 +64,7 @@ func (s *story) next(ctx context.Context) ([]*step, error) {
 
 func (s *story) stepOf(r store.Record) *step {
 	const longest = 2000
-	st := &step{seq: r.Seq, time: r.Time, kind: r.Type, hash: r.Hash, text: words.Record(r)}
+	st := &step{seq: r.Seq, time: r.Time, kind: r.Type, hash: r.Hash, of: r.Task, text: words.Record(r)}
 	if len(st.text) > longest {
 		st.text = strings.ToValidUTF8(st.text[:longest], "") + "…"
 	}

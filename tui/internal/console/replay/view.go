@@ -36,7 +36,7 @@ func (m *Model) View() []string {
 
 func (st *step) label() string {
 	if st.task == nil {
-		return ""
+		return st.of.String()
 	}
 	return st.task.Label()
 }
@@ -65,8 +65,8 @@ func (m *Model) row(st *step, width, _ int) []string {
 	row := t.Dim.Render(m.clock(st.time, time.TimeOnly)) + " "
 	if m.task == 0 {
 		id := ""
-		if st.task != nil {
-			id = st.task.ID.String()
+		if st.of != 0 {
+			id = st.of.String()
 		}
 		row += t.Accent.Render(fmt.Sprintf("%-3s", id)) + " "
 	}
@@ -103,8 +103,11 @@ func (m *Model) detail(st *step) []string {
 func (m *Model) output(st *step, size screen.Rect) []string {
 	t := m.s.Theme
 	if st.task == nil {
-		own := m.s.Keys.Replay
-		return m.s.Empty(size, "", "This record belongs to no task",
+		own, why := m.s.Keys.Replay, "This record belongs to no task"
+		if st.of != 0 {
+			why = st.of.String() + " was pruned, so only its records' headers are left"
+		}
+		return m.s.Empty(size, "", why,
 			fmt.Sprintf("Press %s to play, or %s to go to the next proposal.", keys.Name(own.Play), keys.Name(own.Next)))
 	}
 	_, state, _ := m.s.TaskState(*st.task)
