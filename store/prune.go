@@ -45,10 +45,10 @@ type Need func(t Task, last uint64) Text
 // did, and gives the space back. Their headers stay, so the chain verifies.
 //
 // It leaves a task that is live, has a pending proposal, an action with no
-// outcome or a project's grant, or that need speaks for. It writes a new
-// database beside the old while writers go on, and renames it into place, so a
-// crash leaves one or the other. It refuses a journal that does not verify, as
-// it would destroy the evidence.
+// outcome or a project's grant, or that need speaks for, and their ancestors.
+// It writes a new database beside the old while writers go on, and renames it
+// into place, so a crash leaves one or the other. It refuses a journal that does
+// not verify, as it would destroy the evidence.
 func (j *Journal) Prune(ctx context.Context, by Actor, p Pruning, need Need) (PruneReport, error) {
 	if !j.writable() {
 		return PruneReport{}, errReadOnly
@@ -144,11 +144,26 @@ func (v *view) candidates(ctx context.Context, need Need) (all []*candidate, err
 		if c.needed == "" && need != nil {
 			c.needed = need(c.Task, c.last)
 		}
-		c.Setup = Setup{Name: c.Name, Project: c.Project} // a year of whole ones is large
+		c.Setup = Setup{Name: c.Name, Project: c.Project, Parent: c.Parent} // a year of whole ones is large
 		all = append(all, c)
 	}
+	keepAncestors(all)
 	slices.SortFunc(all, func(a, b *candidate) int { return cmp.Compare(a.active.Seq, b.active.Seq) })
 	return all, nil
+}
+
+// keepAncestors spares the tasks whose rules bind one that is needed. all is in
+// order of id, so a child comes after its parent.
+func keepAncestors(all []*candidate) {
+	neededBy := map[TaskID]TaskID{}
+	for _, c := range slices.Backward(all) {
+		if child, ok := neededBy[c.ID]; ok && c.needed == "" {
+			c.needed = Text("its child " + child.String() + " is kept")
+		}
+		if c.needed != "" {
+			neededBy[c.Parent] = c.ID
+		}
+	}
 }
 
 func (v *view) lastActive(task TaskID) (last uint64, active header, err error) {

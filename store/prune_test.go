@@ -135,6 +135,17 @@ func TestPruneKeepsWhatIsNeeded(t *testing.T) {
 	must(j.Verify(t.Context()))
 }
 
+func TestPruneKeepsTheAncestorsOfWhatIsNeeded(t *testing.T) {
+	j := openIn(t, t.TempDir())
+	for i, parent := range []TaskID{0, 1, 2, 1} {
+		check(t, j.Append(TaskID(i+1), BySupervisor, Created{Setup{Parent: parent}}, Ended{State: Done}))
+	}
+	check(t, j.Append(3, ByTask, changeOf(3, 1)))
+	report := must(j.Prune(t.Context(), BySupervisor, everything(), nil))
+	equal(t, report.Pruned, []TaskID{4})
+	equal(t, report.Kept, []KeptTask{{1, "its child t2 is kept"}, {2, "its child t3 is kept"}, {3, "p1 is pending"}})
+}
+
 func TestPruneByAgeAndBySize(t *testing.T) {
 	j, ctx := openIn(t, t.TempDir()), t.Context()
 	first := endedTask(t, j)
