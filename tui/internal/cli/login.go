@@ -87,7 +87,7 @@ func (a *app) logIn(ctx context.Context, name string, args []string) error {
 		}
 		return runner.Failed.Errorf("%s ended without a new login", profile.Title).WithHint("try `agentgate login %s` again, or %s", name, withoutLogin(profile))
 	}
-	a.printf("logged in to %s; the token is in %s, and a sandbox gets only a placeholder", safe.Line(profile.Title), a.keptIn(login, state))
+	a.printf("logged in to %s; the token is in %s, and any that it showed is a placeholder", safe.Line(profile.Title), a.keptIn(login, state))
 	if key := a.keyOf(profile); key != "" {
 		a.notef("%s is set, and is used in place of the login until you unset it", key)
 	}
