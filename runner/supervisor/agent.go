@@ -75,7 +75,7 @@ func (s *supervisor) planAgent(p *plan) error {
 	if err := s.showAgent(p, a); err != nil {
 		return err
 	}
-	if a.Route, err = agent.Choose(profile, p.env, p.policy, s.home.Login(profile.Name)); err != nil {
+	if a.Route, err = agent.KeyOrLogin(profile, p.env, p.policy, s.home.Login(profile.Name)); err != nil {
 		return err
 	}
 	if err := s.gather(p, a); err != nil {

@@ -23,9 +23,11 @@ func (s *supervisor) gather(p *plan, a *agentPlan) (err error) {
 	servers, left := user.Servers()
 	var unasked []string
 	for _, server := range servers {
-		if server.Answer == belongings.Unasked {
+		switch server.Answer {
+		case belongings.Declined:
+		case belongings.Unasked:
 			unasked = append(unasked, server.Name)
-		} else if server.Answer == belongings.Brought {
+		case belongings.Brought:
 			if p.policy, err = p.policy.WithServers(server.File); err != nil {
 				return invalidPolicy(err)
 			}

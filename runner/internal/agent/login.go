@@ -11,8 +11,16 @@ import (
 	"agentgate/runner"
 )
 
-// byLogin returns the route of an agent that has none of its keys.
-func byLogin(a *policy.Agent, env []string, login credential.Login, keys []string) (Route, error) {
+// KeyOrLogin is [Choose], with the route of a login for an agent that has no key.
+func KeyOrLogin(a *policy.Agent, env []string, rules *policy.Policy, login credential.Login) (Route, error) {
+	route, err := Choose(a, env, rules)
+	if a.Login.Args == nil || route.URL != "" {
+		return route, err
+	}
+	var keys []string
+	for _, m := range a.Models {
+		keys = append(keys, m.Key)
+	}
 	hint := "run `agentgate login " + a.Name + "` to use your subscription"
 	if keys != nil {
 		hint += ", or set " + strings.Join(keys, " or ")

@@ -20,9 +20,8 @@ type Route struct {
 }
 
 // Choose returns the route of the first model that has a key: in a credential of
-// the policy that fills the key's variable, or else in that variable. With no
-// key it returns that of the login, if there is one.
-func Choose(a *policy.Agent, env []string, rules *policy.Policy, login credential.Login) (Route, error) {
+// the policy that fills the key's variable, or else in that variable.
+func Choose(a *policy.Agent, env []string, rules *policy.Policy) (Route, error) {
 	var keys []string
 	for _, m := range a.Models {
 		if from := rules.SourceOf(m.Key); from != nil || m.Key == "" {
@@ -34,9 +33,7 @@ func Choose(a *policy.Agent, env []string, rules *policy.Policy, login credentia
 			keys = append(keys, m.Key)
 		}
 	}
-	if a.Login.Args != nil {
-		return byLogin(a, env, login, keys)
-	} else if len(keys) == 0 {
+	if len(keys) == 0 {
 		return Route{}, nil
 	}
 	return Route{}, runner.NotStarted.Errorf("%s has no key for its model", a.Title).WithHint("set %s, and run it again", strings.Join(keys, " or "))

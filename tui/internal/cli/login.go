@@ -109,7 +109,7 @@ func (a *app) runLogin(ctx context.Context, profile *policy.Agent, args []string
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // it holds nothing
 	// With a repository of its own, the folder is not taken for a part of one above it.
 	if err := errors.Join(os.Mkdir(dir+"/.git", 0o755), os.WriteFile(dir+"/.git/HEAD", []byte("ref: refs/heads/main\n"), 0o644),
 		os.Mkdir(dir+"/.git/objects", 0o755), os.Mkdir(dir+"/.git/refs", 0o755)); err != nil {
