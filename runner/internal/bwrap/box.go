@@ -74,19 +74,15 @@ func (e *Engine) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Sandbox
 }
 
 func (b *box) start(l *layout) error {
-	order, err := json.Marshal(l.order)
-	if err != nil {
-		return err
-	}
-	cmd := helper("launch")
-	cmd.SysProcAttr, cmd.Stderr = l.namespaces(), &b.stderr
+	cmd := self(l.Args()...)
+	cmd.SysProcAttr, cmd.Stderr = l.Namespaces(), &b.stderr
 	stdin, in, inErr := os.Pipe()
 	out, stdout, outErr := os.Pipe()
 	status, theirStatus, statusErr := os.Pipe()
-	defer status.Close()
 	b.in, b.out, cmd.Stdin, cmd.Stdout, cmd.ExtraFiles = in, out, stdin, stdout, []*os.File{theirStatus}
-	err = errors.Join(inErr, outErr, statusErr)
-	for _, content := range append([][]byte{order}, l.files...) {
+	err := errors.Join(inErr, outErr, statusErr)
+	defer status.Close()
+	for _, content := range l.files {
 		file, fileErr := inMemory(content)
 		cmd.ExtraFiles, err = append(cmd.ExtraFiles, file), errors.Join(err, fileErr)
 	}

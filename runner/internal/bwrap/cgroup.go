@@ -171,10 +171,8 @@ func removeCgroup(dir string) error {
 	return nil
 }
 
-func (c cgroup) set(file, value string) error { return writeSetting(filepath.Join(c.dir, file), value) }
-
-func writeSetting(name, value string) error {
-	f, err := os.OpenFile(name, os.O_WRONLY, 0)
+func (c cgroup) set(file, value string) error {
+	f, err := os.OpenFile(filepath.Join(c.dir, file), os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}

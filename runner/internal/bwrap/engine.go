@@ -1,7 +1,7 @@
 // Package bwrap makes sandboxes with bubblewrap, which needs no engine and no root.
 //
 // What an engine would do around a container is done here. A helper process
-// prepares what bubblewrap cannot and then becomes it (launch.go), and another
+// prepares what bubblewrap cannot and then becomes it (package launcher), and another
 // keeps a task paused (hold.go). An overlay cannot be mounted twice, so a running
 // task's stage is read by its own guest, which a pause leaves out.
 package bwrap

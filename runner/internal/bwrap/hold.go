@@ -30,7 +30,7 @@ func (b *box) Freeze(_ context.Context, frozen bool) error {
 		return nil
 	}
 	var said sandbox.LastWords
-	cmd := helper("hold", strconv.Itoa(b.guest.Pid))
+	cmd := self(HelperRole, strconv.Itoa(b.guest.Pid))
 	cmd.Stderr = &said
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()

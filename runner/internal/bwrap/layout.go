@@ -12,31 +12,31 @@ import (
 	"slices"
 	"strconv"
 
+	"agentgate/runner/internal/bwrap/launcher"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
 )
 
 // statusFD is the descriptor on which bubblewrap names the guest's process. The
-// launcher's order is on the next, and the layout's files follow.
+// layout's files follow.
 const (
 	statusFD = 3 + iota
-	orderFD
 	firstFileFD
 )
 
 // A layout is a sandbox in bubblewrap's terms.
 type layout struct {
-	order
+	launcher.Order
 	options []string
 	// files are read by bubblewrap, each from a descriptor.
 	files [][]byte
 }
 
 func (e *Engine) layOut(spec sandbox.Spec, program sandbox.Program, groups cgroups) (*layout, error) {
-	l := &layout{order: order{Join: groups.doors()}}
+	l := &layout{Order: launcher.Order{Join: groups.doors()}}
 	if os.Getuid() == 0 {
-		l.Become = new(sandbox.TaskUser())
+		l.Become = sandbox.TaskUser().UID
 	}
 	filter, err := syscallFilter()
 	if err != nil {
@@ -106,11 +106,11 @@ func (l *layout) mount(spec sandbox.Spec, binds []toolchain.Mount, overlays bool
 			at[target] = []string{"--ro-bind", source, target}
 		}
 	}
-	if overlays && l.Become == nil {
+	if overlays && l.Become == 0 {
 		at[spec.Project] = []string{"--overlay-src", spec.Layers.Lower, "--overlay", spec.Layers.Upper(), spec.Layers.Work(), spec.Project}
 	} else {
-		l.Stage = overlayOptions(spec.Layers, l.Become != nil)
-		at[spec.Project] = []string{"--bind", stagePoint, spec.Project}
+		l.Stage = overlayOptions(spec.Layers, l.Become != 0)
+		at[spec.Project] = []string{"--bind", launcher.StagePoint, spec.Project}
 	}
 	for _, target := range slices.Sorted(maps.Keys(at)) {
 		l.add(at[target]...)
@@ -125,14 +125,22 @@ func (l *layout) mount(spec sandbox.Spec, binds []toolchain.Mount, overlays bool
 // reach returns a path by which bubblewrap finds a source. Under root it runs as
 // a user who cannot enter root's folders.
 func (l *layout) reach(source string) string {
-	if l.Become == nil {
+	if l.Become == 0 {
 		return source
 	}
 	l.Expose = append(l.Expose, source)
-	return exposed(len(l.Expose) - 1)
+	return launcher.Exposed(len(l.Expose) - 1)
 }
 
-func exposed(n int) string { return fmt.Sprintf("%s/%d", landing, n) }
+// overlayOptions spells out what a kernel's defaults can have otherwise. Only
+// root may have redirect_dir, without which the guest has to help rename a folder.
+func overlayOptions(layers sandbox.Layers, root bool) string {
+	marks := "userxattr"
+	if root {
+		marks = "redirect_dir=on"
+	}
+	return layers.MountOptions() + ",index=off,metacopy=off," + marks
+}
 
 func nulSeparated(words []string) (data []byte) {
 	for _, word := range words {
