@@ -22,9 +22,10 @@ import (
 
 // A command is the one program that a guest starts.
 type command struct {
-	gate  *gate
-	mover mover
-	pid   atomic.Int64
+	gate    *gate
+	mover   mover
+	stopper stopper
+	pid     atomic.Int64
 }
 
 // run starts the command, carries its streams, and sends its exit code once no
@@ -195,9 +196,16 @@ func reap(command int, children <-chan os.Signal) int {
 
 func (c *command) kill(k wire.Kill) error {
 	target := -int(c.pid.Load())
-	if target == 0 {
+	switch {
+	case target == 0:
 		return nil
-	} else if k.All {
+	case k.All && k.Signal == int(syscall.SIGSTOP):
+		c.stopper.stop()
+		return nil
+	case k.All && k.Signal == int(syscall.SIGCONT):
+		c.stopper.goOn()
+		return nil
+	case k.All:
 		target = -1
 	}
 	if err := syscall.Kill(target, syscall.Signal(k.Signal)); !errors.Is(err, syscall.ESRCH) {

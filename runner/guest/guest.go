@@ -46,6 +46,9 @@ func Main(project string) int {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
+	if underPodman() && killedForMemory() {
+		return wire.GuestOutOfMemory
+	}
 	return 0
 }
 
@@ -139,6 +142,11 @@ func harden() error {
 	syscall.Umask(0o022)
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, new(unix.Rlimit)); err != nil {
 		return err
+	}
+	if underPodman() {
+		if err := filterCalls(); err != nil {
+			return err
+		}
 	}
 	runtime.GOMAXPROCS(2)
 	reserveThreads()

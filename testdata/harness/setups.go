@@ -3,6 +3,7 @@ package harness
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -20,6 +21,10 @@ type setup struct {
 func setups() []setup {
 	return []setup{
 		{"docker", "docker", false, each(func(*script) {})},
+		{"ssh", "synced", false, reaching("ssh")},
+		{"podman", "docker", true, reaching("podman")},
+		{"rootless", "rootless, no cgroups", true, reaching("rootless")},
+		{"podman-rootless", "rootless, no cgroups", true, reaching("podman-rootless")},
 		{"gvisor", "gvisor", false, onGVisor},
 		{"bwrap", ownColumn(), false, each((*script).onBwrap)},
 		{"old-bwrap", ownColumn(), false, each((*script).onOldBwrap)},
@@ -31,6 +36,15 @@ func setups() []setup {
 // each is for a set-up whose scripts share nothing.
 func each(apply func(*script)) func(*testing.T, *Rig) func(*script) {
 	return func(*testing.T, *Rig) func(*script) { return apply }
+}
+
+// reaching is for an engine that `reach` starts. A rootless one is the operator's own.
+func reaching(kind string) func(*testing.T, *Rig) func(*script) {
+	return each(func(s *script) {
+		if s.reachEngine([]string{kind}); strings.HasSuffix(kind, "rootless") {
+			s.ordinary(nil)
+		}
+	})
 }
 
 // onGVisor starts a private engine, which offers runsc.

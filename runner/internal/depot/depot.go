@@ -81,6 +81,7 @@ type holdRequest struct {
 	Stage, Slot, Lineage string
 	Owner                sandbox.User
 	Listing              store.Digest
+	Entries              int
 	Compressed           bool
 }
 

@@ -215,6 +215,29 @@ func TestOnlyChangesAreSent(t *testing.T) {
 	}
 }
 
+func TestALargeTreeGetsASpare(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for i := range spareFrom {
+		r.put(fmt.Sprint("f", i), "")
+	}
+	settle()
+	first, _ := r.hold("first")
+	was := r.describe(r.from)
+	r.stop()
+	trees, err := names(filepath.Join(r.dir, "trees"))
+	if r.start(false); len(trees) != 2 {
+		t.Fatalf("the depot has the trees %q, %v", trees, err)
+	}
+	r.put("f1", "changed")
+	second, _ := r.hold("second")
+	if !slices.Contains(trees, filepath.Base(filepath.Dir(second))) {
+		t.Errorf("the second copy, %s, was not made in the spare", second)
+	}
+	r.same(first, was)
+	r.same(second, r.describe(r.from))
+}
+
 func TestACopyGoesOnFromWhereTheLinkDropped(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -54,7 +54,7 @@ func serve(dir string, stream io.ReadWriteCloser) error {
 	for {
 		stream, err := session.AcceptStream()
 		if err != nil {
-			return nil //nolint:nilerr // the supervisor has hung up, which is how a keeper ends
+			return nil // the supervisor has hung up, which is how a keeper ends
 		}
 		calls.Go(func() {
 			conn := wire.New(stream, wire.FromOperator)
@@ -77,7 +77,15 @@ func (s *shelves) answer(conn *wire.Conn) error {
 	case opOpen:
 		return reply(conn, s.open)
 	case opHold:
-		return reply(conn, func(r holdRequest) (holdReply, error) { return s.hold(conn, r) })
+		var asked holdRequest
+		err := reply(conn, func(r holdRequest) (holdReply, error) {
+			asked = r
+			return s.hold(conn, r)
+		})
+		if err == nil {
+			s.makeSpare(asked)
+		}
+		return err
 	case opSize:
 		return reply(conn, func(stage string) (int64, error) { return s.layers(stage).Size(context.Background()), nil })
 	case opStages:

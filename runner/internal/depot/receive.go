@@ -17,55 +17,76 @@ import (
 
 // hold is the keeper's side of [Client.Hold].
 func (s *shelves) hold(conn *wire.Conn, r holdRequest) (holdReply, error) {
-	s.mu.Lock()
-	l := s.lineage(r.Lineage)
-	l.users++
-	s.mu.Unlock()
-	l.turn.Lock()
-	defer func() {
-		l.turn.Unlock()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		l.users--
-	}()
-	t, latest, ready := s.choose(l, r.Listing)
-	var err error
-	if !ready {
-		if t, err = s.receive(conn, r, t, latest); t == nil {
-			return holdReply{}, err
-		}
+	l, leave := s.enter(r.Lineage)
+	defer leave()
+	if reply, ready, err := s.reuse(l, r); ready {
+		return reply, err
 	}
-	// Even a copy that was cut short is kept, for the next try to go on from.
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	if reply, ready, err := s.reuse(l, r); ready { // the last turn may have brought it
+		return reply, err
+	}
+	spare, latest := s.choose(l)
+	t, err := s.receive(conn, r, spare, latest)
+	if t == nil {
+		return holdReply{}, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t.Lineage, t.Boot, t.Used = r.Lineage, s.boot, time.Now()
-	l.trees = slices.Insert(slices.DeleteFunc(l.trees, func(other *tree) bool { return other == t }), 0, t)
-	if err = errors.Join(err, t.writeLabel()); err == nil {
+	// Even a copy that was cut short is kept, for the next try to go on from.
+	if err = errors.Join(err, s.promote(l, t, r)); err == nil {
 		err = s.link(r.Stage, r.Slot, t)
 	}
 	return holdReply{Path: t.path()}, err
 }
 
-// choose returns a tree that already has a listing. Failing that, it takes out
-// of the lineage one that no stage holds, and returns a held one that is later.
-// Either may be nil.
-func (s *shelves) choose(l *lineage, listing store.Digest) (t, latest *tree, ready bool) {
+// enter keeps a lineage from being pruned until leave is called.
+func (s *shelves) enter(key string) (l *lineage, leave func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l = s.lineage(key)
+	l.users++
+	return l, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		l.users--
+	}
+}
+
+// reuse holds a tree that has the listing already, if there is one.
+func (s *shelves) reuse(l *lineage, r holdRequest) (reply holdReply, ready bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range l.trees {
-		if t.Listing == listing && (t.Boot == s.boot || t.listing(s.boot) != nil) {
-			return t, nil, true
+		if t.Listing == r.Listing && (t.Boot == s.boot || t.listing(s.boot) != nil) {
+			return holdReply{Path: t.path()}, true, errors.Join(s.promote(l, t, r), s.link(r.Stage, r.Slot, t))
 		}
 	}
+	return reply, false, nil
+}
+
+// promote makes a tree the latest of its lineage. It needs s.mu.
+func (s *shelves) promote(l *lineage, t *tree, r holdRequest) error {
+	t.Lineage, t.Boot, t.Used = r.Lineage, s.boot, time.Now()
+	l.trees = slices.Insert(slices.DeleteFunc(l.trees, func(other *tree) bool { return other == t }), 0, t)
+	return t.writeLabel()
+}
+
+// choose takes out of the lineage a tree that no stage holds, and returns a copy
+// of what is known of a held one that is later. Either may be nil.
+func (s *shelves) choose(l *lineage) (spare, latest *tree) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i, t := range l.trees {
 		if !s.isHeld(t) {
 			l.trees = slices.Delete(l.trees, i, i+1)
-			return t, latest, false
+			return t, latest
 		} else if latest == nil {
-			latest = t
+			latest = new(*t)
 		}
 	}
-	return nil, latest, false
+	return nil, latest
 }
 
 // link needs s.mu.
@@ -91,11 +112,10 @@ func (s *shelves) receive(conn *wire.Conn, r holdRequest, spare, latest *tree) (
 		if spare != nil {
 			_ = s.delete(spare.dir) // the next keeper tries again
 		}
-		dir, err := os.MkdirTemp(filepath.Join(s.dir, "trees"), "t")
-		if err != nil {
+		var err error
+		if b.tree, err = s.newTree(); err != nil {
 			return nil, err
 		}
-		b.tree = &tree{dir: dir}
 	}
 	want, err := receiveBuckets(conn, known, r.Listing)
 	if err == nil {

@@ -28,7 +28,7 @@ type Hold struct {
 	// Lineage is shared by the trees that are likely to share files.
 	Lineage string
 	Source  *Source
-	// Progress is told after each file how many bytes are sent, and of how many. It may be nil.
+	// Progress is often told how many bytes are sent, and of how many. It may be nil.
 	Progress func(sent, total int64)
 }
 
@@ -36,7 +36,7 @@ type Hold struct {
 func (c *Client) Hold(ctx context.Context, h Hold) (string, error) {
 	want := h.Source.listing
 	conn, err := c.call(ctx, opHold, holdRequest{
-		Stage: h.Stage.Name, Slot: h.Slot, Owner: h.Stage.Owner, Compressed: c.compress,
+		Stage: h.Stage.Name, Slot: h.Slot, Owner: h.Stage.Owner, Entries: len(want), Compressed: c.compress,
 		Lineage: store.Sum([]byte(h.Stage.Owner.String() + " " + h.Lineage)).Short(), Listing: store.Sum(want.encode()),
 	})
 	if err != nil {
@@ -104,12 +104,14 @@ func (c *Client) sendFiles(conn *wire.Conn, h Hold, files listing) error {
 		deflater, _ := flate.NewWriter(frames, flate.BestSpeed) // the level is valid
 		out, finish = bufio.NewWriterSize(deflater, 64<<10), deflater.Close
 	}
-	for _, e := range files {
-		if err := h.Source.send(out, e); err != nil {
-			return err
-		}
-		if sent += e.size; h.Progress != nil {
+	tell := func(bytes int64) {
+		if sent += bytes; h.Progress != nil {
 			h.Progress(sent, total)
+		}
+	}
+	for _, e := range files {
+		if err := h.Source.send(out, e, tell); err != nil {
+			return err
 		}
 	}
 	if err := errors.Join(out.Flush(), finish(), frames.Flush()); err != nil {
@@ -118,7 +120,7 @@ func (c *Client) sendFiles(conn *wire.Conn, h Hold, files listing) error {
 	return conn.SendFrame(wire.Frame{Kind: wire.Data})
 }
 
-func (s *Source) send(out *bufio.Writer, e entry) error {
+func (s *Source) send(out *bufio.Writer, e entry, sent func(bytes int64)) error {
 	name := filepath.Join(s.root, e.path)
 	content, size, err := s.open(name, e)
 	if err != nil {
@@ -128,7 +130,14 @@ func (s *Source) send(out *bufio.Writer, e entry) error {
 	if _, err := out.Write(binary.AppendUvarint(nil, uint64(size))); err != nil {
 		return err
 	}
-	if _, err = io.CopyN(out, content, size); errors.Is(err, io.EOF) {
+	const step = 1 << 20
+	for size > 0 && err == nil {
+		var copied int64
+		copied, err = io.CopyN(out, content, min(size, step))
+		size -= copied
+		sent(copied)
+	}
+	if errors.Is(err, io.EOF) {
 		return unsent(name, errors.New("it shrank while it was read"))
 	}
 	return err

@@ -70,7 +70,7 @@ func Folder(ctx context.Context, root string, blank []string) (*Source, error) {
 				return fs.SkipDir
 			}
 			return nil
-		case d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0, d.Type().IsRegular() && st.Mode&0o044 != 0o044 && unix.Access(name, unix.R_OK) != nil:
+		case d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0, d.Type().IsRegular() && !readable(name, e.mode):
 			return nil
 		case st.Ctim.Nano() > racy:
 			e.version = rand.Uint64()
@@ -87,6 +87,11 @@ func Folder(ctx context.Context, root string, blank []string) (*Source, error) {
 		err = &fs.PathError{Op: "read", Path: root, Err: os.ErrPermission}
 	}
 	return s, cmp.Or(err, ctx.Err())
+}
+
+// readable asks the kernel only about a file that not everyone may read.
+func readable(name string, mode fs.FileMode) bool {
+	return mode&0o444 == 0o444 || unix.Access(name, unix.R_OK) == nil
 }
 
 func (s *Source) add(e entry) {

@@ -15,6 +15,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/wire"
 )
 
 // A box is a container with a guest in it.
@@ -38,6 +39,9 @@ func (e *Engine) Env(s sandbox.Spec, more ...string) ([]string, error) {
 // Start starts a sandbox, whose guest then waits for calls. The caller must
 // remove it.
 func (e *Engine) Start(ctx context.Context, s sandbox.Spec) (*sandbox.Sandbox, error) {
+	if e.podman {
+		s = withProfileFile(s)
+	}
 	program, err := e.program(ctx)
 	if err == nil {
 		err = s.WriteFiles()
@@ -73,6 +77,9 @@ func (b *box) start(ctx context.Context, p sandbox.Program) (err error) {
 	b.name, labels = e.claim(b.spec.Name)
 	config, host := b.spec.config(p, labels), b.spec.hostConfig(b.at, e.podman, labels)
 	fitRuntime(config, host, b.spec.Confinement)
+	if e.podman {
+		b.fitPodman(config, host)
+	}
 	if b.warnings, err = e.create(ctx, b.name, config, host); err == nil {
 		b.link, err = e.attachAndStart(ctx, b.name)
 	}
@@ -166,7 +173,7 @@ func (b *box) Autopsy(ctx context.Context) (outOfMemory bool, lastWords string) 
 	case <-failed: //nolint:errcheck // the inspection below is still worth trying
 	}
 	details, err := b.engine.api.ContainerInspect(ctx, b.name)
-	return err == nil && details.State.OOMKilled, b.stderr.String()
+	return err == nil && (details.State.OOMKilled || b.engine.podman && details.State.ExitCode == wire.GuestOutOfMemory && b.spec.Confinement.Limits.Memory > 0), b.stderr.String()
 }
 
 // Remove deletes the container, and its volume unless another uses that.

@@ -53,7 +53,7 @@ func (e *Engine) Enforces(ctx context.Context, backend string) (sandbox.Statemen
 
 // hasCgroups does not take the engine's word, as rootless Podman claims limits that it ignores.
 func hasCgroups(info *system.Info) bool {
-	return info.CgroupDriver != "none" && (!offers(info, "rootless") || info.CgroupVersion == "2")
+	return info.CgroupDriver != "none" && (!offers(info, "rootless") || info.CgroupVersion == "2" && info.CgroupDriver == "systemd")
 }
 
 // userOn returns who tasks run as. An engine that remaps users has only so many.

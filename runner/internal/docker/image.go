@@ -99,7 +99,7 @@ func (e *Engine) importImage(ctx context.Context, name string, root []byte) erro
 }
 
 func (e *Engine) inspect(ctx context.Context, name string) (sandbox.Image, error) {
-	details, err := e.api.ImageInspect(ctx, name)
+	details, err := e.inspectWhole(ctx, name)
 	found := sandbox.Image{ID: details.ID}
 	if details.Config != nil {
 		found.Env = details.Config.Env

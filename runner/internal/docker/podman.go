@@ -8,16 +8,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/api/types/volume"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/sandbox"
+	"agentgate/runner/internal/wire"
 )
 
 // podmanInfo reads a field that the client library drops: Podman 4 says only there that it is rootless.
@@ -38,6 +44,41 @@ func (e *Engine) podmanInfo(ctx context.Context) (system.Info, error) {
 		info.SecurityOptions = append(info.SecurityOptions, "name=rootless")
 	}
 	return info.Info, err
+}
+
+// inspectWhole waits for an image that another is importing, which Podman names before it can describe it.
+func (e *Engine) inspectWhole(ctx context.Context, name string) (image.InspectResponse, error) {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+		details, err := e.api.ImageInspect(ctx, name)
+		if !e.podman || !errdefs.IsInternal(err) || time.Now().After(deadline) {
+			return details, err
+		}
+	}
+}
+
+// profileFile is where a sandbox on Podman has the policy's seccomp profile. Podman
+// takes one only as a path, and a file of the sandbox's has one that it can read.
+const profileFile = "/.agentgate/seccomp.json"
+
+func withProfileFile(s sandbox.Spec) sandbox.Spec {
+	if profile := s.Confinement.Profiles.Seccomp; profile != "" {
+		files := map[string]string{profileFile: profile}
+		maps.Copy(files, s.Files)
+		s.Files = files
+	}
+	return s
+}
+
+func (b *box) fitPodman(config *container.Config, host *container.HostConfig) {
+	if b.spec.Confinement.Runtime == "" {
+		config.Env = append(config.Env, wire.PodmanVariable+"=1")
+	}
+	for _, m := range b.at.binds {
+		if m.Target == profileFile {
+			inline := func(option string) bool { return strings.HasPrefix(option, "seccomp=") }
+			host.SecurityOpt = append(slices.DeleteFunc(host.SecurityOpt, inline), "seccomp="+m.Source)
+		}
+	}
 }
 
 // readyForPodman makes the volumes that a container's mounts describe, as Podman

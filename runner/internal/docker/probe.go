@@ -109,7 +109,7 @@ func (e *Engine) sees(ctx context.Context, path string) (bool, error) {
 	defer e.keeper.release()
 	ours, absent := os.Stat(path)
 	if absent != nil || !keeper.sameKernel || ours.Mode()&0o004 == 0 {
-		return false, nil //nolint:nilerr // what is not there is not seen
+		return false, nil
 	}
 	e.sight.mu.Lock()
 	sees, known := e.sight.paths[path]
