@@ -62,7 +62,8 @@ login:
 
 conversation:
   state: ["~/.gemini/tmp/*/chats", "~/.gemini/tmp/*/.project_root", ~/.gemini/projects.json]
-  terminal: [--resume=latest, "--prompt-interactive={{prompt}}"]
+  # It would send --prompt-interactive before it has loaded the history, so a message is typed.
+  terminal: [--resume=latest]
   piped: [--resume=latest, "--prompt={{prompt}}"]
   batch: [-p, --prompt]
   keep: [-m, --model]

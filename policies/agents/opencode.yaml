@@ -94,6 +94,7 @@ bring:
 
 conversation:
   state: [~/.local/share/opencode/opencode.db, ~/.local/share/opencode/opencode.db-wal]
+  # With --continue it ignores --prompt, so a message is typed.
   terminal: [--continue]
   piped: [run, --continue, --, "{{prompt}}"]
   batch: [run]

@@ -18,8 +18,9 @@ type opening struct {
 	// converses is set if the agent waits for the operator after each turn, and batch if it
 	// exits. With neither, the command is another program that may start the agent.
 	converses, batch bool
-	// given is among the agent's arguments, and words are the operator's that have to be typed.
+	// given is among the agent's arguments. If those can hold no message it is typed, with the operator's words.
 	given letter
+	typed bool
 	words string
 	// due is set if feedback is owed that the arguments do not hold.
 	due bool
@@ -62,7 +63,7 @@ func (s *supervisor) planOpening(ctx context.Context, p *plan, h *history, comma
 	o.converses = !batch && terminal && a.Conversation.Terminal != nil && (silent || a.Converses(first, h.Terminal != store.Size{}))
 	switch o.batch = !o.converses; {
 	case o.converses && !policy.AnyUses(a.Conversation.Terminal, "prompt"):
-		o.words, o.due = words, h.feedback.due()
+		o.typed, o.words, o.due = true, words, h.feedback.due()
 	case !o.converses || !silent:
 		if silent {
 			words = "Continue from where you left off."

@@ -49,6 +49,7 @@ func (k *talk) update(change func()) {
 // turnBegan follows the agent's taking a prompt.
 func (s *supervisor) turnBegan(t *live, prompt string) {
 	k := &t.talk
+	k.typist.heard.Store(true)
 	var ours bool
 	k.update(func() {
 		k.keyboard.Took(prompt)

@@ -22,6 +22,8 @@ type typist struct {
 	heard atomic.Bool
 	// explained is set once the operator knows why the feedback waits.
 	explained bool
+	// count is how many messages were typed.
+	count int
 }
 
 // saw follows the task's output.
@@ -74,11 +76,30 @@ func (s *supervisor) typeFeedback(t *live) {
 		return
 	}
 	k.typist.keys.Lock()
-	defer k.typist.keys.Unlock()
-	if k.ready() {
+	ready := k.ready()
+	if ready {
 		k.typist.explained = false
 		t.enter(l)
 	}
+	k.typist.keys.Unlock()
+	if ready {
+		t.retryEarly()
+	}
+}
+
+// retryEarly has a first message typed again if the agent was still starting, and so dropped it.
+func (t *live) retryEarly() {
+	const attempts = 3
+	k := &t.talk
+	if k.typist.count++; !k.opening.typed || k.typist.heard.Load() || k.typist.count > attempts {
+		return
+	}
+	t.awaitQuiet(time.Now(), 2*time.Second, time.Duration(k.typist.count)*15*time.Second)
+	k.update(func() {
+		if !k.typist.heard.Load() {
+			k.keyboard.Dropped()
+		}
+	})
 }
 
 func (k *talk) ready() bool {

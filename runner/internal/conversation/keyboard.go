@@ -51,6 +51,13 @@ func (k *Keyboard) Took(prompt string) {
 	k.Busy = true
 }
 
+// Dropped notes that the agent never read the last line, unless more was typed since.
+func (k *Keyboard) Dropped() {
+	if k.enters == 1 && k.line.empty() {
+		k.enters = 0
+	}
+}
+
 // Type follows input on its way to the agent.
 func (k *Keyboard) Type(input []byte) {
 	rest := append(k.partial, input...)

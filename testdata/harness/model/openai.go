@@ -44,13 +44,14 @@ func streamResponse(s *stream, r reply) {
 	for i, item := range outputItems(r) {
 		empty := outputItems(r)[i]
 		empty["status"] = "in_progress"
-		if item["type"] == "message" {
+		switch item["type"] {
+		case "message":
 			empty["content"] = []object{}
 			s.event("response.output_item.added", object{"output_index": i, "item": empty})
 			s.words(r.text, func(word string) {
 				s.event("response.output_text.delta", object{"output_index": i, "item_id": item["id"], "content_index": 0, "delta": word})
 			})
-		} else if item["type"] == "function_call" {
+		case "function_call":
 			empty["arguments"] = ""
 			s.event("response.output_item.added", object{"output_index": i, "item": empty})
 			s.event("response.function_call_arguments.delta", object{"output_index": i, "item_id": item["id"], "delta": item["arguments"]})

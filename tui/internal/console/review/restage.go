@@ -31,7 +31,9 @@ func (c *change) refresh() tea.Cmd {
 }
 
 func (c *change) chooseOmission(n *node) tea.Cmd {
-	if o := c.tree.omitted[n.omission]; o.Why != store.OmittedIgnored {
+	if o := c.tree.omitted[n.omission]; isDenied(o) {
+		return notice.Say(notice.Plain, keys.Name(c.m.keys.Review.Denied)+" takes in all that was denied")
+	} else if o.Why != store.OmittedIgnored {
 		return notice.Say(notice.Warning, "only an ignored path can be taken")
 	}
 	n.chosen = !n.chosen
