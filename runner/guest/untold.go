@@ -32,7 +32,7 @@ func takeFile(name string) string {
 	if os.Rename(name, taken) != nil {
 		return ""
 	}
-	defer os.Remove(taken)
+	defer func() { _ = os.Remove(taken) }() // the task may have been first
 	file, err := os.OpenFile(taken, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return ""
