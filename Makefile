@@ -9,7 +9,7 @@ export CGO_ENABLED = 0
 export AGENTGATE_KEYRING = off
 
 # ./... leaves out testdata, where the end-to-end harness is.
-PACKAGES = ./... ./testdata/harness ./testdata/soak/...
+PACKAGES = ./... ./testdata/harness/... ./testdata/soak/...
 
 # End-to-end scripts mostly wait for the engine, so four at once suit two cores.
 # Their results depend on the engine, which the test cache cannot see.

@@ -144,6 +144,9 @@ func (s *script) checkNames(line string) {
 	for _, call := range regexp.MustCompile(`(?:^|[\s(/])agentgate((?: [a-z]+\b)+)([^#|;&]*)`).FindAllStringSubmatch(line, -1) {
 		help := s.helpOf(strings.Fields(call[1]))
 		flags, _, _ := strings.Cut(call[2], " -- ")
+		if strings.HasPrefix(call[1], " run ") {
+			continue // flags after a task's command are that command's
+		}
 		for _, flag := range regexp.MustCompile(`\s--?[a-zA-Z][a-z-]*`).FindAllString(flags, -1) {
 			if !regexp.MustCompile(flag + `[\s,]`).MatchString(help) {
 				s.Fatalf("%s: there is no flag%s", line, flag)
