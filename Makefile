@@ -31,7 +31,7 @@ check: lint
 	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
 test: lint
-	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm
+	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm docker-registry
 	@.ci/need tmux busybox curl python3 npm gcc ssh sshd podman runc rootlesskit newuidmap bwrap runsc
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null

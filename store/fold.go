@@ -60,7 +60,7 @@ func (d *draft) fold(r Record) error {
 		return d.withheld(r.Task)
 	case Pruned:
 		return d.prune(r.Task, e)
-	case Notice:
+	case Notice, Aside, Judged, Connections: // a cache may be filled for no one task
 		return d.knownOrNone(r.Task)
 	default:
 		return d.known(r.Task)

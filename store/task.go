@@ -59,6 +59,8 @@ type Setup struct {
 	Command Words  `json:"command"`
 	// Image is empty when the sandbox shows the host's toolchains.
 	Image Text `json:"image,omitempty"`
+	// Foreign is set if this machine's programs cannot run in the image.
+	Foreign bool `json:"foreign,omitempty"`
 	// Agent names a profile. Command then starts with that name, unless it is another program.
 	Agent string `json:"agent,omitempty"`
 	// Backend is what makes its sandboxes, as `run --backend` names it.

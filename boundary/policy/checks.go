@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"agentgate/boundary/internal/yamltree"
 )
@@ -22,13 +21,7 @@ func (d *decoder) checks(v value) (checks []Check) {
 	const hint = `write {test: "go test ./..."}, or {test: {run: "go test ./...", auto: true}}`
 	d.entries(v, hint, func(key, v value) {
 		c := Check{Name: d.name(key)}
-		run := func(v value) {
-			if v.Kind == yamltree.List {
-				d.items(v, func(v value) { c.Command = append(c.Command, d.text(v)) })
-			} else if script := d.text(v); strings.TrimSpace(script) != "" {
-				c.Command = []string{"sh", "-c", script}
-			}
-		}
+		run := func(v value) { c.Command = d.commandLine(v) }
 		if v.Kind == yamltree.Mapping {
 			d.fields(v, fields{"run": run, "auto": func(v value) { c.Auto = oneOf(d, v, "true", "false") == "true" }})
 		} else {

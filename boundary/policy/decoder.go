@@ -165,7 +165,7 @@ func refusal(key value) (message, hint string) {
 	switch {
 	case strings.HasSuffix(key.path, "commands.allow"):
 		return "no rule can allow a host command", "list it under commands.ask: each one takes a decision"
-	case top && slices.Contains([]string{"version", "extends", "checks", "rego", "roles", "phases", "sandbox", "tests"}, key.Text):
+	case top && slices.Contains([]string{"version", "extends", "checks", "rego", "roles", "phases", "sandbox", "tests", "image", "setup"}, key.Text):
 		return key.Text + " cannot be set for a role or phase", "move it to the top level of the policy"
 	}
 	return "", ""

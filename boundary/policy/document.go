@@ -19,6 +19,7 @@ type document struct {
 	roles, phases map[string][]layer
 	checks        []Check
 	profiles      Profiles
+	furnishing    furnishing
 	examples      []Example
 	// checksAt is set if the source has the key, which a ceiling may not.
 	checksAt value
@@ -33,8 +34,9 @@ type layer struct {
 	tasks          commandRules
 	messages       messageRules
 	network        networkRules
-	// mounts, env and skills are nil if unset, and empty to permit none.
+	// mounts, caches, env and skills are nil if unset, and empty to permit none.
 	mounts []string
+	caches []string
 	env    map[string]string
 	skills map[string]Skill
 	// tools is nil if unset, and empty to permit none.
@@ -77,6 +79,8 @@ func decode(s Source, label string) (*document, error) {
 		"roles":   func(v value) { d.namedLayers(v, doc.roles) },
 		"phases":  func(v value) { d.namedLayers(v, doc.phases) },
 		"checks":  func(v value) { doc.checks, doc.checksAt = d.checks(v), v },
+		"image":   func(v value) { doc.furnishing.image, doc.furnishing.at = d.image(v), v },
+		"setup":   func(v value) { doc.furnishing.setup, doc.furnishing.at = d.setup(v), v },
 		"rego":    func(v value) { doc.rego = d.rego(v) },
 		"sandbox": func(v value) { doc.profiles = d.profiles(v) },
 		"tests":   func(v value) { doc.examples = d.examples(v) },
@@ -103,6 +107,7 @@ func (d *decoder) layerFields(l *layer) fields {
 		"network":   func(v value) { d.networkRules(v, &l.network) },
 		"services":  func(v value) { l.network.services = d.services(v) },
 		"mounts":    func(v value) { l.mounts = d.mounts(v) },
+		"caches":    func(v value) { l.caches = d.keptFolders(v) },
 		"env":       func(v value) { l.env = d.env(v) },
 		"skills":    func(v value) { l.skills = d.skills(v) },
 		"tools":     func(v value) { l.tools = d.tools(v) },

@@ -21,6 +21,7 @@ type Limits struct {
 	// The limits on input are always set.
 	Snapshot          int64 // the whole snapshot
 	IgnoredFolder     int64 // an ignored folder that is still copied
+	Cache             int64 // what is kept of one sandbox for later ones
 	ProposalFiles     int64
 	ProposalBytes     int64
 	Diff              int64 // a file that is still diffed as text
@@ -67,6 +68,7 @@ func (l *Limits) table() []limit {
 		{"tokens", &l.Tokens, manyThings, 0, 1},
 		{"snapshot", &l.Snapshot, size, 20 << 30, 1},
 		{"ignored_folder", &l.IgnoredFolder, size, 2 << 30, 1},
+		{"cache", &l.Cache, size, 4 << 30, 1},
 		{"proposal_files", &l.ProposalFiles, things, 100_000, 1},
 		{"proposal_bytes", &l.ProposalBytes, size, 8 << 30, 1},
 		{"diff", &l.Diff, size, 16 << 20, 1},

@@ -122,6 +122,9 @@ func compile(r recipe) (*Policy, error) {
 	if at := p.ceiling.checksAt; at.Node != nil {
 		return nil, r.Ceiling.errorAt(at.Position, "the ceiling cannot have checks", "move them to the project's policy")
 	}
+	if at := p.ceiling.furnishing.at; at.Node != nil {
+		return nil, r.Ceiling.errorAt(at.Position, "the ceiling cannot have "+at.path, "move it to the project's policy")
+	}
 	p.ceiling.ceiling = true
 	p.layers = append(p.layers, p.ceiling.layer)
 	return p, nil

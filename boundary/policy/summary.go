@@ -48,6 +48,7 @@ func (p *Policy) Summary() []string {
 	p.summariseNetwork(add)
 	p.summariseSecrets(add)
 	add("mounts", p.Mounts()...)
+	p.summariseFurnishing(add)
 	p.summariseTools(add)
 	p.summariseFamily(add)
 	add("env", p.Env()...)

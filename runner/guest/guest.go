@@ -99,6 +99,8 @@ func (g *guest) route(ctx context.Context, op wire.Op, conn *wire.Conn) error {
 		return g.command.run(conn, g.openNetwork)
 	case wire.OpDial:
 		return g.forward(conn)
+	case wire.OpPack:
+		return pack(conn, g.command.mover.project)
 	case wire.OpKill:
 		return obey(conn, g.command.kill)
 	case wire.OpRules:

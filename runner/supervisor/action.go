@@ -92,7 +92,7 @@ func (s *supervisor) freezeAction(ctx context.Context, a *action, ask wire.Ask) 
 	if err != nil {
 		return store.Request{}, err
 	}
-	a.plan, p.follower = p, follower
+	a.plan, p.follower, p.wary = p, follower, true
 	frozen := &store.Action{Name: a.Name, Network: texts(rules.Reach())}
 	for _, spec := range a.Credentials {
 		frozen.Credentials = append(frozen.Credentials, heldAs(spec))
@@ -100,7 +100,7 @@ func (s *supervisor) freezeAction(ctx context.Context, a *action, ask wire.Ask) 
 	if err := s.copyStage(ctx, a, frozen); err != nil {
 		return store.Request{}, err
 	}
-	r := store.Request{Command: &store.Command{Args: ask.Command, Dir: setup.Dir, Action: frozen}}
+	r := store.Request{Command: &store.Command{Args: ask.Command, Dir: setup.Dir, Action: frozen}, Risks: p.cacheRisks()}
 	if frozen.StagedMore > 0 || slices.ContainsFunc(frozen.Staged, func(f store.StagedFile) bool { return f.Unshown }) {
 		r.Risks = append(r.Risks, store.Risk{Code: "unshown", Message: "The command will see staged files that are too many, too long or not text, and so are not shown."})
 	}
@@ -136,7 +136,7 @@ func (s *supervisor) copyStage(ctx context.Context, a *action, frozen *store.Act
 	defer func() { report(box.Remove()) }()
 	var copied *still.Still
 	if err := s.withStage(ctx, a.task.id, func(_ *history, st stage.Stage) (err error) {
-		copied, err = still.Take(ctx, st, box.Stage(), snap.Dir)
+		copied, err = still.Take(ctx, homeless{st}, box.Stage(), snap.Dir)
 		return err
 	}); err != nil {
 		return err

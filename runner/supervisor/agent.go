@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -63,7 +64,7 @@ func isProgram(word string, spec runner.Spec) bool {
 
 // planAgent shapes a task's own plan by its agent's profile, at each start of it.
 // A check, an action or a tool server gets none of this.
-func (s *supervisor) planAgent(p *plan) error {
+func (s *supervisor) planAgent(ctx context.Context, p *plan) error {
 	if p.setup.Agent == "" {
 		return nil
 	}
@@ -72,7 +73,7 @@ func (s *supervisor) planAgent(p *plan) error {
 		return invalidPolicy(err)
 	}
 	a := &agentPlan{Launch: agent.Launch{Agent: profile}}
-	if err := s.showAgent(p, a); err != nil {
+	if err := s.showAgent(ctx, p, a); err != nil {
 		return err
 	}
 	if a.Route, err = agent.KeyOrLogin(profile, p.env, p.policy, s.home.Login(profile.Name)); err != nil {
@@ -104,8 +105,11 @@ func (s *supervisor) planAgent(p *plan) error {
 }
 
 // showAgent finds the agent's program on the host. An image may have its own.
-func (s *supervisor) showAgent(p *plan, a *agentPlan) error {
+func (s *supervisor) showAgent(ctx context.Context, p *plan, a *agentPlan) error {
 	a.program, a.itself = a.Program, []string{execRule(filepath.Base(a.Program))}
+	if p.setup.Foreign {
+		return s.lendAgent(ctx, p, a)
+	}
 	path, found := toolchain.LookPath(p.env, p.box.Project, a.Program)
 	if !found && p.setup.Image != "" {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/land"
+	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -116,13 +117,19 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 	}
 	name := "check-" + strings.ToLower(rand.Text()[:8])
 	defer func() { report(s.discardStage(name, p.engine)) }()
+	proposed := &proposedChange{chosen, func(today *snapshot.Snapshot) (store.Landing, error) {
+		tree := s.tree(h, env, 0o022)
+		tree.Root = today.Dir
+		return tree.Plan(ctx, chosen)
+	}}
+	if goOn, err := s.furnishCheck(ctx, p, proposed, result); !goOn {
+		return err
+	}
 	today, err := s.makeStage(ctx, p, name, nil)
 	if err != nil {
 		return err
 	}
-	tree := s.tree(h, env, 0o022)
-	tree.Root = today.Dir
-	landing, err := tree.Plan(ctx, chosen)
+	landing, err := proposed.land(today)
 	if err != nil {
 		return err
 	}
@@ -134,7 +141,7 @@ func (s *supervisor) runCheck(ctx context.Context, h *history, setup store.Setup
 	if err != nil {
 		return err
 	}
-	result.Tree, result.ExitCode, result.Error, result.Took = today.Fingerprint, ended.ExitCode, ended.Cause, time.Since(began)
+	result.ExitCode, result.Error, result.Took = ended.ExitCode, ended.Cause, time.Since(began)
 	result.Output, err = s.keep(output.bytes())
 	return err
 }

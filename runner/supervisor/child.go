@@ -187,7 +187,7 @@ func (s *supervisor) createChild(ctx context.Context, parent *live, wanted store
 	var bases []store.Base
 	if wanted.Fresh {
 		if p.setup.Origin, err = project.At(string(p.setup.Project)).Origin(ctx); err == nil {
-			_, err = s.makeStage(ctx, p, id.String(), nil)
+			_, err = s.makeTaskStage(ctx, p, id.String(), nil)
 		}
 	} else {
 		bases, err = s.inheritStage(ctx, parent, p, id.String())
@@ -237,7 +237,7 @@ func (s *supervisor) planChild(ctx context.Context, parent *live, wanted store.C
 	if err != nil {
 		return nil, err
 	}
-	return p, s.planAgent(p)
+	return p, s.planAgent(ctx, p)
 }
 
 // childLimits lowers a parent's limits to those that its child's policy sets.
@@ -286,7 +286,7 @@ func (s *supervisor) inheritStage(ctx context.Context, parent *live, p *plan, na
 		}
 		h.rebase(change.Decided(undecided.Change, nil))
 		bases, p.setup.Origin = inOrder(h.bases), h.origin
-		_, err = still.Take(ctx, st, box.Stage(), snap.Dir)
+		_, err = still.Take(ctx, homeless{st}, box.Stage(), snap.Dir)
 		return err
 	})
 	return bases, err

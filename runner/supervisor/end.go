@@ -63,6 +63,7 @@ func (s *supervisor) end(t *live, e ending) {
 	t.recorder.Close()
 	report(t.broker.Close())
 	unlock := s.stages.lock(t.id)
+	s.keepCaches(t, e)
 	result, err := s.collect(t, e.stage)
 	if err != nil {
 		problem := runner.AsError(err)
@@ -98,6 +99,7 @@ func (s *supervisor) end(t *live, e ending) {
 		} else {
 			s.afterTalk(t, task)
 			report(s.tidy(t.id))
+			s.warmGo(t)
 		}
 	})
 }

@@ -131,4 +131,5 @@ func (s *supervisor) recordLaunches(t *live, batch []store.Launch) {
 		t.record(s.journal, record)
 	}
 	t.lookout.launched(batch)
+	t.goUse.note(batch)
 }

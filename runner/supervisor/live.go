@@ -62,6 +62,7 @@ type live struct {
 	talk             talk
 	followers        followers
 	network          *network
+	goUse            goUse
 	kin              kinship
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"net/http"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 // planLogin makes a task the login of an agent: its own command for that, with an
 // empty home and only its servers. None of this is in the task's setup, so that
 // running the task again could not log in past the catcher.
-func (s *supervisor) planLogin(p *plan, spec runner.Spec) error {
+func (s *supervisor) planLogin(ctx context.Context, p *plan, spec runner.Spec) error {
 	profile, err := policy.OpenAgent(s.settingsDir(p.env), spec.Login)
 	if err != nil {
 		return invalidPolicy(err)
@@ -24,7 +25,7 @@ func (s *supervisor) planLogin(p *plan, spec runner.Spec) error {
 	}
 	a := &agentPlan{}
 	a.Agent = profile
-	if err := s.showAgent(p, a); err != nil {
+	if err := s.showAgent(ctx, p, a); err != nil {
 		return err
 	}
 	if p.policy, err = p.policy.WithNetwork(profile.Login.Network); err == nil {

@@ -25,6 +25,8 @@ type network struct {
 	policy  *policy.Policy
 	// asker is the task that the sandbox is, or nil for one that never asks.
 	asker *live
+	// denied is the plan's.
+	denied func(address string)
 	// narrowed takes the place of policy once a follower's task is tightened.
 	narrowed atomic.Pointer[policy.Policy]
 
@@ -42,7 +44,7 @@ type network struct {
 func (s *supervisor) connect(p *plan, start *wire.Start, asker *live) (*network, error) {
 	cas, notices := gateway.OperatorCAs(p.env)
 	p.notices = append(p.notices, notices...)
-	n := &network{s: s, policy: p.policy, asker: asker, told: map[string]bool{}}
+	n := &network{s: s, policy: p.policy, asker: asker, denied: p.denied, told: map[string]bool{}}
 	n.traffic = &traffic{journal: s.journal, task: p.task, used: map[string]bool{}, room: p.policy.Limits().Output}
 	config := gateway.Config{Warden: n, Secrets: p.secrets, Env: p.env, CAs: cas, Within: s.parentGateway(asker)}
 	if asker != nil {

@@ -47,6 +47,15 @@ type plan struct {
 	login *loginPlan
 	// opening is set in a resumed task's.
 	opening *opening
+	// plainView is the sandbox's view before an agent or a skill adds to it.
+	plainView toolchain.View
+	// grafts are for its snapshot. wary is set if it must not be led to those that tasks wrote.
+	grafts []snapshot.Graft
+	wary   bool
+	// harvest, if set, gets a trial's sandbox once its command has succeeded.
+	harvest func(*sandbox.Sandbox) error
+	// denied, if set, is told of each host that its gateway denies.
+	denied func(address string)
 	// keyring is set in a task's own plan, and in a check's.
 	keyring
 }
@@ -69,10 +78,14 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 	}
 	setup := store.Setup{
 		Name: spec.Name, Project: store.Text(found.Root), Dir: store.Text(dir),
-		Command: spec.Command, Image: store.Text(spec.Image), Backend: spec.Backend, Agent: spec.Agent, Terminal: spec.Terminal,
+		Command: spec.Command, Backend: spec.Backend, Agent: spec.Agent, Terminal: spec.Terminal,
 	}
 	var rules *policy.Policy
 	if rules, setup.Policy, err = s.readPolicy(ctx, spec, found.Root); err != nil {
+		return nil, err
+	}
+	var notices []string
+	if setup.Image, notices, err = s.nameImage(ctx, spec, found.Root, rules); err != nil {
 		return nil, err
 	}
 	if setup.Origin, err = found.Origin(ctx); err != nil {
@@ -83,11 +96,12 @@ func (s *supervisor) planTask(ctx context.Context, spec runner.Spec) (*plan, err
 	if err != nil {
 		return nil, err
 	}
+	p.notices = append(notices, p.notices...)
 	p.fitEngine()
 	if spec.Login != "" {
-		return p, s.planLogin(p, spec)
+		return p, s.planLogin(ctx, p, spec)
 	}
-	return p, s.planAgent(p)
+	return p, s.planAgent(ctx, p)
 }
 
 func (s *supervisor) checkName(ctx context.Context, name string) error {
@@ -115,13 +129,7 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 	if err := rules.CheckMounts(); err != nil {
 		return nil, invalidPolicy(err)
 	}
-	view, err := toolchain.Find(toolchain.Options{
-		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: setup.Image != "", Online: rules.Online(),
-	})
-	if err != nil {
-		return nil, err
-	}
-	p.box.View, p.notices = view, view.Notices
+	var err error
 	p.engine, p.box.Confinement, err = s.engines.Choose(ctx, env, sandbox.Needs{
 		Backend: setup.Backend, Policy: rules, Limits: setup.Limits, Image: setup.Image != "", Dir: string(s.home),
 	})
@@ -130,7 +138,14 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 	}
 	p.setup.Backend = p.box.Confinement.Backend
 	p.notices = append(p.notices, p.box.Confinement.Notices...)
-	p.box.Image, err = p.engine.Image(ctx, string(setup.Image))
+	if err := p.findImage(ctx); err != nil {
+		return nil, err
+	}
+	p.box.View, err = toolchain.Find(toolchain.Options{
+		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: p.setup.Image != "", Online: rules.Online(),
+	})
+	p.moveCaches()
+	p.plainView, p.notices = p.box.View, slices.Concat(p.box.View.Notices, p.notices)
 	return p, err
 }
 
@@ -153,6 +168,7 @@ func (s *supervisor) takeSnapshot(ctx context.Context, holder string, options sn
 // makeStage gives the plan a new stage on today's project. The caller discards it.
 func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progress func(string)) (*snapshot.Snapshot, error) {
 	options := s.snapshotOptions(p.setup.Project, p.policy, p.env)
+	options.Grafts, options.Foreign = p.grafts, p.setup.Foreign
 	options.Progress, p.box.Progress = progress, progress
 	snap, err := s.takeSnapshot(ctx, name, options)
 	if err != nil {
@@ -166,7 +182,7 @@ func (s *supervisor) makeStage(ctx context.Context, p *plan, name string, progre
 // command returns what the guest is to start.
 func (p *plan) command(more ...string) (wire.Start, error) {
 	env, err := p.engine.Env(p.box, slices.Concat(p.agent.env(), p.policy.Env(), more)...)
-	start := wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal}
+	start := wire.Start{Command: p.setup.Command, Env: env, Dir: p.setup.Dir, Terminal: p.setup.Terminal, Links: p.graftLinks()}
 	for _, link := range p.box.View.Links {
 		start.Links = append(start.Links, wire.Link{Path: store.Text(link.Target), To: store.Text(link.Source)})
 	}

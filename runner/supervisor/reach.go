@@ -67,6 +67,9 @@ func (n *network) deny(ctx context.Context, r gateway.Request, judged store.Judg
 			return unrecorded(err)
 		}
 	}
+	if n.denied != nil {
+		n.denied(r.To.Address())
+	}
 	why := store.Text(fmt.Sprintf("%s is denied by the rule %s", shorten(r.To.String(), 200), r.Rule))
 	if t := n.asker; t != nil {
 		t.remember(judged, "")

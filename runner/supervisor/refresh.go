@@ -56,7 +56,13 @@ func (s *supervisor) mergeToday(ctx context.Context, id store.TaskID, st stage.S
 		return result, err
 	}
 	holder := id.String() + "-refresh"
-	today, err := s.takeSnapshot(ctx, holder, s.snapshotOptions(h.Project, h.policy, env))
+	held, err := s.snapshots.Held(id.String())
+	if err != nil {
+		return result, err
+	}
+	options := s.snapshotOptions(h.Project, h.policy, env)
+	options.Grafts, options.Foreign = held.Regraft(), h.Foreign
+	today, err := s.takeSnapshot(ctx, holder, options)
 	if err != nil {
 		return result, err
 	}

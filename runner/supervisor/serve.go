@@ -55,6 +55,9 @@ func (s *supervisor) routes() map[wire.Op]handler {
 			return s.tighten(ctx, s.operator, t)
 		}),
 
+		wire.OpCaches:       answer(func(context.Context, wire.None) ([]runner.Cache, error) { return s.caches.List(), nil }),
+		wire.OpRemoveCaches: answer(s.removeCaches),
+
 		wire.OpTrustOf: answer(s.trustOf),
 		wire.OpTrust:   obey(s.trust),
 		wire.OpDoctor:  answer(s.doctor),

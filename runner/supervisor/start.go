@@ -20,8 +20,8 @@ func (s *supervisor) run(ctx context.Context, spec runner.Spec, conn *wire.Conn)
 	if err := s.shipper.Reload(); err != nil {
 		return err
 	}
-	ctx, input := listen(ctx, conn)
-	progress := func(text string) { _ = conn.Send(runner.Message{Progress: store.Text(text)}) } // a hang-up ends ctx
+	ctx, input := listen(withHerald(ctx, conn), conn)
+	progress := heraldOf(ctx).progress
 	begin := s.create
 	if spec.Resume != 0 {
 		begin = s.resume
@@ -59,7 +59,7 @@ func (s *supervisor) create(ctx context.Context, spec runner.Spec, progress func
 	id := s.journal.NewTask()
 	defer s.stages.lock(id)()
 	var t *live
-	if _, err = s.makeStage(ctx, p, id.String(), progress); err == nil {
+	if _, err = s.makeTaskStage(ctx, p, id.String(), progress); err == nil {
 		t, err = s.admit(id, p, store.Created{Setup: p.setup})
 	}
 	if err != nil {
@@ -108,7 +108,7 @@ func (s *supervisor) resumeFor(ctx context.Context, spec runner.Spec, progress f
 	}
 	p, err := s.planSandbox(ctx, setup, h.policy, spec.Env)
 	if err == nil {
-		err = s.planAgent(p)
+		err = s.planAgent(ctx, p)
 	}
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (s *supervisor) reopenStage(ctx context.Context, p *plan, id store.TaskID, 
 	}
 	origin, err := s.snapshotOptions(p.setup.Project, p.policy, p.env).Project.Origin(ctx)
 	if err == nil {
-		_, err = s.makeStage(ctx, p, id.String(), progress)
+		_, err = s.makeTaskStage(ctx, p, id.String(), progress)
 	}
 	return []store.Event{store.Refreshed{Origin: origin}}, err
 }

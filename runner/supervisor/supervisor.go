@@ -24,6 +24,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
+	"agentgate/runner/internal/cache"
 	"agentgate/runner/internal/keystore"
 	"agentgate/runner/internal/ship"
 	"agentgate/runner/internal/snapshot"
@@ -38,6 +39,7 @@ type supervisor struct {
 
 	journal   *store.Journal
 	snapshots *snapshot.Store
+	caches    *cache.Store
 	engines   *backend.Pool
 	board     *board
 	shipper   *ship.Shipper
@@ -49,6 +51,8 @@ type supervisor struct {
 	budgets locks[store.TaskID]
 	// pins orders the changes to a project's pinned tools. Nothing is locked after it.
 	pins locks[store.Text]
+	// filling keeps two sandboxes from filling one cache. It is locked after a stage.
+	filling locks[store.Digest]
 	// sharing orders the judging of what a task and its descendants use.
 	sharing locks[store.TaskID]
 
@@ -111,6 +115,7 @@ func run(home runner.Home, ready func()) error {
 	defer func() {
 		s.shipper.Close()
 		s.engines.Close()
+		s.caches.Close()
 		report(s.journal.Close())
 		lock.Close()
 		for _, conn := range s.farewells {
@@ -154,6 +159,7 @@ func open(life context.Context, home runner.Home) (*supervisor, error) {
 		operator: store.Operator(login()),
 		since:    time.Now(),
 		journal:  journal,
+		caches:   cache.Open(filepath.Join(string(home), "caches")),
 		engines:  backend.NewPool(string(home)),
 		life:     life,
 		activity: newActivity(idleTime()),

@@ -141,5 +141,6 @@ func (h *toolHost) runSandboxed(ctx context.Context, p *plan, env []string, stdo
 	if err := errors.Join(h.snapshots.Hold(name, snap), p.box.Layers.Make()); err != nil {
 		return store.Ended{}, err
 	}
+	p.hideCaches()
 	return h.trial(ctx, p, store.Landing{}, stdout, stderr, env...)
 }

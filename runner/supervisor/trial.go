@@ -70,6 +70,9 @@ func (s *supervisor) trial(ctx context.Context, p *plan, landing store.Landing, 
 			return store.Ended(memoryBreach(p.setup.Limits)), nil
 		}
 	}
+	if err == nil && exit.Code == 0 && p.harvest != nil {
+		err = p.harvest(box)
+	}
 	return store.Ended{ExitCode: exit.Code}, err
 }
 

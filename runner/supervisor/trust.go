@@ -1,11 +1,14 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner"
+	"agentgate/runner/internal/devcontainer"
 	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -64,24 +67,24 @@ func invalidPolicy(err error) error {
 }
 
 func (s *supervisor) requireTrust(ctx context.Context, root string, source policy.Source) error {
-	trust, err := s.compare(ctx, root, source)
-	if err != nil || trust.Trusted {
+	trust, err := s.compare(ctx, root, source, devcontainer.File{})
+	before, _ := splitTrusted(trust.Before) // the image is judged where it is used
+	if err != nil || trust.Trusted || before == string(trust.Text) {
 		return err
 	}
 	what := "has changed"
 	if trust.Digest.IsZero() {
 		what = "is gone"
-	} else if trust.Before == "" {
+	} else if before == "" {
 		what = "is new"
 	}
 	return runner.Untrusted.Errorf("the policy of %s %s", root, what).WithHint("read it, then accept it with `agentgate policy trust`")
 }
 
-func (s *supervisor) compare(ctx context.Context, root string, source policy.Source) (runner.Trust, error) {
+func (s *supervisor) compare(ctx context.Context, root string, source policy.Source, file devcontainer.File) (runner.Trust, error) {
 	trust := runner.Trust{Project: store.Text(root)}
-	if source.Name != "" {
-		text := source.Canonical()
-		trust.Source, trust.Text, trust.Digest = store.Text(source.Name), store.Text(text), store.Sum(text)
+	if text := append(source.Canonical(), file.Canonical()...); len(text) > 0 {
+		trust.Source, trust.Text, trust.Digest = store.Text(cmp.Or(source.Name, filepath.Join(root, file.Path))), store.Text(text), store.Sum(text)
 	}
 	trusted, err := s.journal.Trusted(ctx, trust.Project)
 	if err != nil {
@@ -102,13 +105,20 @@ func (s *supervisor) trustOf(ctx context.Context, from wire.From[store.Text]) (r
 
 func (s *supervisor) trustAt(ctx context.Context, root string) (runner.Trust, error) {
 	source, err := policy.Find(root)
+	var rules *policy.Policy
 	if err == nil {
-		_, err = policy.Compile(source, policy.Options{})
+		rules, err = policy.Compile(source, policy.Options{})
 	}
 	if err != nil {
 		return runner.Trust{}, invalidPolicy(err)
 	}
-	return s.compare(ctx, root, source)
+	var file devcontainer.File
+	if rules.Image() == "" {
+		if file, err = devcontainer.Find(root); err != nil {
+			return runner.Trust{}, err
+		}
+	}
+	return s.compare(ctx, root, source, file)
 }
 
 func (s *supervisor) trust(ctx context.Context, seen runner.Trust) error {

@@ -139,6 +139,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"tmux":      {"ARG...", 1, false, (*script).tmux},
 		"sandboxes": {"COUNT", 1, false, (*script).sandboxes},
 		"busybox":   {"", 0, false, (*script).busybox},
+		"registry":  {"USER:PASSWORD", 1, false, (*script).registry},
 		"engine":    {"start|kill", 1, false, (*script).ownEngine},
 		"reach":     {engineKinds, 1, false, (*script).reachEngine},
 		"link":      {"up|down|silent|drops-after BYTES|carried-under BYTES", 1, false, (*script).link},

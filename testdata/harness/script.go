@@ -63,6 +63,8 @@ func (r *Rig) setUp(env *testscript.Env) error {
 		"LANG":           "C.UTF-8",
 		"GORACE":         "atexit_sleep_ms=0 log_path=" + filepath.Join(work, ".race"),
 		"CHECKOUT":       r.checkout,
+		// No test may reach a public registry.
+		"AGENTGATE_PULL": "never",
 	} {
 		env.Setenv(name, value)
 	}

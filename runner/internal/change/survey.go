@@ -78,7 +78,7 @@ func (w Work) suspects(v *view) []*track {
 		keys[key] = true
 	}
 	for p, item := range v.listed {
-		if inOwnGit(p) {
+		if inOwnGit(p) || w.Snapshot.Grafted(p) {
 			continue
 		}
 		keys[p] = true

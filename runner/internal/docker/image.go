@@ -12,7 +12,6 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
 
-	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/store"
@@ -27,22 +26,13 @@ func (e *Engine) Image(ctx context.Context, name string) (sandbox.Image, error) 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := e.inspect(ctx, name)
-	if err != nil && ctx.Err() == nil && e.down(err) == nil {
-		return sandbox.Image{}, runner.NotStarted.Errorf("the Docker engine has no image %s", name).
-			WithHint("fetch it with `docker pull %s`, or leave out --image to use this machine's toolchains", store.Words{name})
-	} else if err != nil {
+	if err != nil {
 		return sandbox.Image{}, e.explain(err)
 	}
-	return found, nil
+	return found, e.fits(ctx, name, found.System, found.Architecture)
 }
 
 func (e *Engine) hostImage(ctx context.Context) (sandbox.Image, error) {
-	if sees, err := e.SeesPrograms(ctx); err != nil {
-		return sandbox.Image{}, err
-	} else if !sees {
-		return sandbox.Image{}, runner.NotStarted.Errorf("the Docker engine at %s cannot see this machine's programs", e.endpoint).
-			WithHint("name an image that has the task's tools with --image")
-	}
 	root := toolchain.RootTar()
 	if e.podman {
 		var err error
@@ -100,7 +90,7 @@ func (e *Engine) importImage(ctx context.Context, name string, root []byte) erro
 
 func (e *Engine) inspect(ctx context.Context, name string) (sandbox.Image, error) {
 	details, err := e.inspectWhole(ctx, name)
-	found := sandbox.Image{ID: details.ID}
+	found := sandbox.Image{ID: details.ID, System: details.Os, Architecture: details.Architecture}
 	if details.Config != nil {
 		found.Env = details.Config.Env
 		found.Volumes = slices.Sorted(maps.Keys(details.Config.Volumes))

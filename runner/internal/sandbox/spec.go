@@ -43,6 +43,8 @@ type Image struct {
 	ID string
 	// Host is set for the empty root in which the host's toolchains are shown.
 	Host bool
+	// System and Architecture are in Go's words, and may be empty.
+	System, Architecture string
 	// Env is the environment that the image brings.
 	Env []string
 	// Volumes are the folders that it expects to write.

@@ -12,6 +12,9 @@ func (b *builder) leaf(s site) (err error) {
 	if same(s.want, s.donor) && unix.Linkat(s.shared.at, s.shared.name, s.to.at, s.to.name, 0) == nil {
 		return nil
 	}
+	if s.want.ctime == lentVersion && unix.Linkat(s.from.at, s.from.name, s.to.at, s.to.name, 0) == nil {
+		return nil
+	}
 	switch {
 	case s.want.isLink():
 		err = b.copyLink(s)
@@ -69,7 +72,7 @@ func (b *builder) copyFile(s site) error {
 
 // verify notes a source that, once read, is not the version that was scanned.
 func (b *builder) verify(s site, st *unix.Stat_t) {
-	if stampOf(st) != s.want.stamp {
+	if stampOf(st) != s.want.stamp && s.want.ctime != lentVersion {
 		s.want.ctime = -1
 		b.disturb(s.path)
 	}

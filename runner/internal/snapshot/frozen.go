@@ -28,6 +28,7 @@ type summary struct {
 	Fingerprint store.Digest
 	Files       int
 	Notices     []store.Text
+	Grafts      []Graft
 }
 
 var errUnfinished = errors.New("the snapshot was not finished")
@@ -37,7 +38,7 @@ func (f *frozen) manifestFile() string { return filepath.Join(f.dir, "manifest")
 func (f *frozen) summaryFile() string  { return filepath.Join(f.dir, "summary") }
 
 func (f *frozen) snapshot() *Snapshot {
-	s := &Snapshot{Dir: f.treeDir(), Files: f.Files, Fingerprint: f.Fingerprint}
+	s := &Snapshot{Dir: f.treeDir(), Files: f.Files, Fingerprint: f.Fingerprint, Grafts: f.Grafts}
 	for _, notice := range f.Notices {
 		s.Notices = append(s.Notices, string(notice))
 	}

@@ -20,6 +20,7 @@ const (
 	unreadable                 // for the operator
 	oversize                   // an ignored folder past its limit
 	strayGit                   // a .git that leads to somebody else's repository
+	foreign                    // dependencies that were built for this machine
 )
 
 func omissionNotices(omitted map[string]omission, ignoredLimit int64) (notices []store.Text) {
@@ -34,6 +35,7 @@ func omissionNotices(omitted map[string]omission, ignoredLimit int64) (notices [
 	}
 	add(oversize, fmt.Sprintf("ignored by git and larger than %s (limits.ignored_folder)", sizeText(ignoredLimit)))
 	add(unreadable, "you have no permission to read there")
+	add(foreign, "built for this machine, and not for the image; `setup` in agentgate.yaml installs dependencies there")
 	add(strayGit, "it leads to a repository outside the project")
 	return notices
 }

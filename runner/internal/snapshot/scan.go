@@ -29,6 +29,7 @@ type survey struct {
 type view struct {
 	root    *node
 	notices []store.Text
+	grafts  []Graft
 }
 
 // A scanner is one scan.
@@ -106,7 +107,11 @@ func (sv *survey) scan(ctx context.Context) (view, error) {
 		return view{}, err
 	}
 	sv.meter.total.Store(found.bytes.Load())
-	return view{root, append(notices, omissionNotices(found.omitted, s.limits.IgnoredFolder)...)}, waitUntil(ctx, s.settled.Load())
+	v := view{root: root, notices: append(notices, omissionNotices(found.omitted, s.limits.IgnoredFolder)...)}
+	if err := s.graft(&v); err != nil {
+		return view{}, err
+	}
+	return v, waitUntil(ctx, s.settled.Load())
 }
 
 // hiddenPaths includes the store, and a repository that is not named .git.

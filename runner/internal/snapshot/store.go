@@ -43,6 +43,7 @@ type Snapshot struct {
 	Fingerprint store.Digest
 	// Notices are sentences for the operator. They quote paths, so escape them to print.
 	Notices []string
+	Grafts  []Graft
 }
 
 // A Store is a folder of snapshots. Only one process may have it open, and it

@@ -24,6 +24,10 @@ type Options struct {
 	UID, GID int
 	// Hide are absolute paths to leave out, if they lie in the project.
 	Hide []string
+	// Grafts take the place of the project's folders of their names.
+	Grafts []Graft
+	// Foreign leaves out the dependencies that were built for this machine.
+	Foreign bool
 	// Progress, if set, gets a line now and then once a second has passed. It is
 	// called from another goroutine, but never after the call has returned.
 	Progress func(string)
@@ -87,7 +91,7 @@ func (s *Store) take(ctx context.Context, holder string, l *lineage, sv *survey)
 		digest = store.Sum(manifest)
 		err = os.WriteFile(f.manifestFile(), manifest, 0o600)
 	}
-	sum := summary{Lineage: sv.lineageKey(), Boot: s.boot, Used: time.Now(), Manifest: digest, Notices: view.notices}
+	sum := summary{Lineage: sv.lineageKey(), Boot: s.boot, Used: time.Now(), Manifest: digest, Notices: view.notices, Grafts: view.grafts}
 	sum.Fingerprint, sum.Files = fingerprint(view.root)
 	if err == nil {
 		err = f.writeSummary(sum)

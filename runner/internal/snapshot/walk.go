@@ -84,6 +84,9 @@ func (s *scanner) folder(at int, name string, p place) *node {
 
 func (s *scanner) goFolder(group *sync.WaitGroup, result **node, at int, name string, p place) {
 	s.do(group, func() {
+		if s.leavesOut(name, p) {
+			return
+		}
 		if !p.ignored && p.rules.ignores(p.path, true) {
 			*result = s.ignoredFolder(at, name, p)
 		} else {

@@ -48,7 +48,7 @@ On a terminal, agentgate with no command opens the console.`,
 		}
 	}
 	section("Tasks:", a.runCommand(), a.lsCommand(), a.waitCommand(), a.attachCommand(), a.stopCommand(),
-		a.pauseCommand(), a.resumeCommand(), a.rmCommand(), a.refreshCommand(), a.proposeCommand(), a.forwardCommand())
+		a.pauseCommand(), a.resumeCommand(), a.rmCommand(), a.refreshCommand(), a.proposeCommand(), a.forwardCommand(), a.cacheCommand())
 	section("Decisions:", a.tuiCommand(), a.pendingCommand(), a.showCommand(), a.diffCommand(), a.checkCommand(),
 		a.approveCommand(), a.denyCommand(), a.undoCommand())
 	section("Agents:", a.loginCommand(), a.logoutCommand(), a.bringCommand())
