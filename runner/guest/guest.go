@@ -145,10 +145,8 @@ func harden() error {
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, new(unix.Rlimit)); err != nil {
 		return err
 	}
-	if underPodman() {
-		if err := filterCalls(); err != nil {
-			return err
-		}
+	if err := filterCalls(); err != nil {
+		return err
 	}
 	runtime.GOMAXPROCS(2)
 	reserveThreads()

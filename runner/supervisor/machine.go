@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"context"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner/internal/sandbox"
@@ -37,4 +38,23 @@ func (p *plan) fitEngine() {
 	if inForce.Limits.Processes > 0 {
 		inForce.Limits.Processes = share.Processes
 	}
+}
+
+// A farEngine may keep stages on a disk of its own.
+type farEngine interface {
+	Room(ctx context.Context, progress func(string)) (bytes int64, away bool, err error)
+}
+
+// fitDisk puts a new task's default limit in proportion to the disk that its stage is on.
+func (p *plan) fitDisk(ctx context.Context, progress func(string)) error {
+	const mebibyte = 1 << 20
+	engine, may := p.engine.(farEngine)
+	if !may || p.policy.Limits().Disk > 0 {
+		return nil
+	}
+	room, away, err := engine.Room(ctx, progress)
+	if away {
+		p.setup.Limits.Disk = max(room/2/mebibyte, 1) * mebibyte
+	}
+	return err
 }

@@ -53,6 +53,9 @@ func (s *supervisor) run(ctx context.Context, spec runner.Spec, conn *wire.Conn)
 
 func (s *supervisor) create(ctx context.Context, spec runner.Spec, progress func(string)) (*live, error) {
 	p, err := s.planTask(ctx, spec)
+	if err == nil {
+		err = p.fitDisk(ctx, progress)
+	}
 	if err != nil {
 		return nil, err
 	}

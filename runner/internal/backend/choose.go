@@ -29,7 +29,11 @@ func (p *Pool) find(ctx context.Context, env []string, needs *sandbox.Needs) (_ 
 	}
 	if needs.Backend != sandbox.Bubblewrap {
 		engine, err := p.docker.Find(ctx, env)
-		if err != nil {
+		if err != nil && needs.Backend != sandbox.Docker && needs.Backend != sandbox.GVisor {
+			// The name is as likely to be a slip as the engine is to be wanted.
+			down := runner.AsError(err)
+			return nil, nil, down.WithHint("%q is not docker, gvisor or bwrap, so it is taken for a runtime of that engine; %s", needs.Backend, down.Hint)
+		} else if err != nil {
 			return nil, nil, err
 		}
 		return engine, nil, nil

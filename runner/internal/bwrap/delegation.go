@@ -10,6 +10,7 @@ import (
 )
 
 // delegated returns, for each controller, a cgroup in which this process may make others.
+// It is asked anew each time, since systemd turns controllers on and off as its units come and go.
 func delegated() cgroups {
 	membership, _ := os.ReadFile("/proc/self/cgroup") // a kernel without cgroups has none
 	return findDelegated(string(membership), "/sys/fs/cgroup")

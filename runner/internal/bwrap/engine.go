@@ -58,7 +58,7 @@ func (e *Engine) Enforces(context.Context, string) (sandbox.Statement, error) {
 		sandbox.AppArmor:  "it cannot load a profile",
 		sandbox.SELinux:   "it cannot load a profile",
 	}}
-	parents := e.pool.parents()
+	parents := delegated()
 	for lock, c := range map[sandbox.Lock]controller{sandbox.CPULimit: cpu, sandbox.MemoryLimit: memory, sandbox.DiskRateLimit: disk} {
 		if _, delegated := parents[c]; !delegated {
 			s.Lacks[lock] = "no cgroup is delegated to you for that"

@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"agentgate/runner/internal/bwrap/launcher"
+	"agentgate/runner/internal/callfilter"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
@@ -38,7 +39,7 @@ func (e *Engine) layOut(spec sandbox.Spec, program sandbox.Program, groups cgrou
 	if os.Getuid() == 0 {
 		l.Become = sandbox.TaskUser().UID
 	}
-	filter, err := syscallFilter()
+	filter, err := callfilter.Encode()
 	if err != nil {
 		return nil, err
 	}

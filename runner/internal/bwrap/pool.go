@@ -30,7 +30,6 @@ type Pool struct {
 	// owner begins the name of each cgroup of this home, and life of each that this supervisor made.
 	owner, life string
 	program     func() (sandbox.Program, error)
-	parents     func() cgroups
 
 	mu      sync.Mutex
 	engines map[string]*Engine
@@ -44,7 +43,7 @@ func NewPool(home string, program func() (sandbox.Program, error)) *Pool {
 	owner := "agentgate-" + store.Sum([]byte(home)).Short() + "-"
 	return &Pool{
 		known: filepath.Join(home, "sandbox", "cgroups"), owner: owner, life: owner + strings.ToLower(rand.Text()[:8]) + "-",
-		program: program, parents: sync.OnceValue(delegated), engines: map[string]*Engine{}, boxes: map[string]*box{},
+		program: program, engines: map[string]*Engine{}, boxes: map[string]*box{},
 	}
 }
 
@@ -101,10 +100,13 @@ func (p *Pool) newCgroups(c sandbox.Confinement) (cgroups, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.count++
-	groups, known := cgroups{}, p.knownParents()
+	groups, known, parents := cgroups{}, p.knownParents(), delegated()
 	before := len(known)
 	for controller, wanted := range map[controller]bool{cpu: c.Limits.CPUs > 0, memory: c.Limits.Memory > 0, disk: c.Disk.Device != ""} {
-		if parent, ok := p.parents()[controller]; wanted && ok {
+		parent, ok := parents[controller]
+		if wanted && !ok {
+			return nil, fmt.Errorf("the cgroup controller %s is no longer delegated to you", controller)
+		} else if wanted {
 			groups[controller] = cgroup{filepath.Join(parent.dir, fmt.Sprint(p.life, p.count)), parent.unified}
 			if !slices.Contains(known, parent.dir) {
 				known = append(known, parent.dir)

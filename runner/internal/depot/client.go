@@ -42,7 +42,7 @@ func (c *Client) SameKernel(ctx context.Context) (bool, error) {
 var ErrLost = errors.New("the stage is gone from its volume")
 
 // Open makes a stage, unless it is there, and writes its files. It returns the
-// path of the tree in its [LowerSlot], or "" if there is none yet.
+// path of the tree in its [LowerSlot], or "" if it has yet to be sent, or sent again.
 func (c *Client) Open(ctx context.Context, s Stage) (lower string, err error) {
 	reply, err := ask[opened](ctx, c, opOpen, s)
 	if reply.Lost {
@@ -54,6 +54,11 @@ func (c *Client) Open(ctx context.Context, s Stage) (lower string, err error) {
 // Size returns the disk space that a stage's upper layer takes.
 func (c *Client) Size(ctx context.Context, stage string) (int64, error) {
 	return ask[int64](ctx, c, opSize, stage)
+}
+
+// Room returns the free space of the depot's disk.
+func (c *Client) Room(ctx context.Context) (int64, error) {
+	return ask[int64](ctx, c, opRoom, wire.None{})
 }
 
 // Stages names all that the depot has.

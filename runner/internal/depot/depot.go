@@ -45,6 +45,7 @@ const (
 	opOpen    wire.Op = "open"
 	opHold    wire.Op = "hold"
 	opSize    wire.Op = "size"
+	opRoom    wire.Op = "room"
 	opReadDir wire.Op = "read-dir"
 	opStages  wire.Op = "stages"
 	opDiscard wire.Op = "discard"

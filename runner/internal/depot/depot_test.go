@@ -271,6 +271,35 @@ func TestAFileCutShortByARestartIsSentAgain(t *testing.T) {
 	r.same(copied, r.describe(r.from))
 }
 
+func TestAStageDoesNotGoOnWithAFileCutShort(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.put("f", "whole")
+	settle()
+	copied, _ := r.hold("s")
+	r.stop()
+	damaged := tree{dir: filepath.Dir(copied)}
+	r.check(damaged.readLabel())
+	damaged.Boot = "an earlier one"
+	r.check(errors.Join(damaged.writeLabel(), os.Truncate(damaged.file("f"), 0)))
+	r.start(false)
+	if lower, err := r.Open(t.Context(), stageNamed("s")); lower != "" || err != nil {
+		t.Fatalf("the stage goes on with %q, and %v", lower, err)
+	}
+	copied, _ = r.hold("s")
+	r.same(copied, r.describe(r.from))
+}
+
+func TestRoomIsThatOfTheDepotsDisk(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	var disk syscall.Statfs_t
+	r.check(syscall.Statfs(r.dir, &disk))
+	if room, err := r.Room(t.Context()); err != nil || room <= 0 || uint64(room) > disk.Blocks*uint64(disk.Bsize) {
+		t.Errorf("it has room for %d, and %v", room, err)
+	}
+}
+
 func TestBlankPathsAndFIFOsAreNotSent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

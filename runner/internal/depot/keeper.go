@@ -88,6 +88,12 @@ func (s *shelves) answer(conn *wire.Conn) error {
 		return err
 	case opSize:
 		return reply(conn, func(stage string) (int64, error) { return s.layers(stage).Size(context.Background()), nil })
+	case opRoom:
+		return reply(conn, func(wire.None) (int64, error) {
+			var disk syscall.Statfs_t
+			err := syscall.Statfs(s.dir, &disk)
+			return int64(disk.Bavail) * int64(disk.Bsize), err //nolint:unconvert // its type differs on a Mac
+		})
 	case opStages:
 		return reply(conn, func(wire.None) ([]string, error) { return names(filepath.Join(s.dir, "stages")) })
 	case opDiscard:

@@ -59,7 +59,7 @@ func (s *shelves) reuse(l *lineage, r holdRequest) (reply holdReply, ready bool,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range l.trees {
-		if t.Listing == r.Listing && (t.Boot == s.boot || t.listing(s.boot) != nil) {
+		if t.Listing == r.Listing && t.isWhole(s.boot) {
 			return holdReply{Path: t.path()}, true, errors.Join(s.promote(l, t, r), s.link(r.Stage, r.Slot, t))
 		}
 	}

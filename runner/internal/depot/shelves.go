@@ -14,7 +14,7 @@ import (
 // Trees that no stage holds are kept for so many lineages, and so long.
 const (
 	keptLineages = 64
-	keptFor      = 14 * 24 * time.Hour
+	KeptFor      = 14 * 24 * time.Hour
 )
 
 // shelves are a depot as its keeper knows it.
@@ -125,7 +125,7 @@ func (s *shelves) open(st Stage) (reply opened, err error) {
 		_ = os.Remove(name) // if it stays, it is overwritten
 		errs = append(errs, os.WriteFile(name, file.Content, file.Mode), os.Chown(name, st.Owner.UID, st.Owner.GID))
 	}
-	if lower := s.holds[st.Name][LowerSlot]; lower != nil {
+	if lower := s.holds[st.Name][LowerSlot]; lower != nil && lower.isWhole(s.boot) {
 		reply.Lower = lower.path()
 	}
 	return reply, errors.Join(errs...)
@@ -155,7 +155,7 @@ func (s *shelves) unwanted() (gone []*tree) {
 	slices.SortFunc(idle, func(a, b *lineage) int { return b.trees[0].Used.Compare(a.trees[0].Used) })
 	for rank, l := range idle {
 		latest, spared := l.trees[0], false
-		recent := rank < keptLineages && time.Since(latest.Used) < keptFor
+		recent := rank < keptLineages && time.Since(latest.Used) < KeptFor
 		l.trees = slices.DeleteFunc(l.trees, func(t *tree) bool {
 			switch {
 			case s.isHeld(t), recent && t == latest:

@@ -72,7 +72,7 @@ func Folder(ctx context.Context, root string, blank []string) (*Source, error) {
 			return nil
 		case d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0, d.Type().IsRegular() && !readable(name, e.mode):
 			return nil
-		case st.Ctim.Nano() > racy:
+		case snapshot.MayChangeUnseen(st.Ctim.Nano(), racy):
 			e.version = rand.Uint64()
 		}
 		s.add(e)

@@ -62,6 +62,9 @@ func (t *tree) distrust() error {
 	return nil
 }
 
+// isWhole reports whether a tree is sure to hold what its list says.
+func (t *tree) isWhole(boot string) bool { return t.Boot == boot || t.listing(boot) != nil }
+
 // listing returns what the tree holds, or nil if that is not known for sure.
 // Files are not synced, so after a restart of the machine one may be short.
 func (t *tree) listing(boot string) listing {

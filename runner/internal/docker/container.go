@@ -77,10 +77,20 @@ func (b *box) start(ctx context.Context, p sandbox.Program) (err error) {
 	b.name, labels = e.claim(b.spec.Name)
 	config, host := b.spec.config(p, labels), b.spec.hostConfig(b.at, e.podman, labels)
 	fitRuntime(config, host, b.spec.Confinement)
+	info, err := e.describe(ctx)
+	if err != nil {
+		return err
+	}
+	if needsOurFilter(info, e.podman, b.spec.Confinement) {
+		config.Env = append(config.Env, wire.FilterVariable+"=1")
+	}
 	if e.podman {
 		b.fitPodman(config, host)
 	}
 	if b.warnings, err = e.create(ctx, b.name, config, host); err == nil {
+		err = droppedThrottle(e.endpoint, b.warnings)
+	}
+	if err == nil {
 		b.link, err = e.attachAndStart(ctx, b.name)
 	}
 	return err

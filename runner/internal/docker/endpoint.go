@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/textfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/project"
 	"agentgate/store"
@@ -62,9 +64,15 @@ func find(env []string) (found endpoint, err error) {
 		return dir
 	}
 	dir := folder("DOCKER_CONFIG", filepath.Join(get("HOME"), ".docker"))
-	var config struct{ CurrentContext string }
-	_ = readJSON(filepath.Join(dir, "config.json"), &config) // without one there is no current context
-	if name := cmp.Or(get("DOCKER_CONTEXT"), config.CurrentContext, "default"); name != "default" && get("DOCKER_HOST") == "" {
+	name := get("DOCKER_CONTEXT")
+	if get("DOCKER_HOST") != "" {
+		name = ""
+	} else if name == "" {
+		if name, err = currentContext(filepath.Join(dir, "config.json")); err != nil {
+			return found, err
+		}
+	}
+	if name != "" && name != "default" {
 		if found, err = readContext(dir, name); err != nil {
 			return found, err
 		}
@@ -78,6 +86,22 @@ func find(env []string) (found endpoint, err error) {
 		}
 	}
 	return found.settled(env)
+}
+
+// currentContext refuses settings that are malformed, or a task would go to
+// another engine than the one that they name, or to none.
+func currentContext(file string) (string, error) {
+	var config struct{ CurrentContext string }
+	data, _ := os.ReadFile(file) // as for the docker command, there is then no current context
+	data, err := textfile.Decode(data)
+	if err == nil && len(bytes.TrimSpace(data)) > 0 {
+		err = json.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return "", runner.NotStarted.Errorf("cannot tell the current Docker context from %s: %v", file, err).
+			WithHint("mend that file, or set DOCKER_HOST or DOCKER_CONTEXT")
+	}
+	return config.CurrentContext, nil
 }
 
 func readContext(dir, name string) (endpoint, error) {

@@ -36,6 +36,17 @@ func TestEndpointIsTheDockerCommands(t *testing.T) {
 	check("/two.sock", "DOCKER_CONTEXT=two")
 	check("/own.sock", "DOCKER_HOST=unix://"+home+"/own.sock")
 	check(`cannot read the Docker context "three"`, "DOCKER_CONTEXT=three")
+	for settings, want := range map[string]string{
+		"\ufeff{\"currentContext\": \"two\"}\r\n": "/two.sock",
+		`{"currentContext": "two",`:               "cannot tell the current Docker context",
+		"":                                        defaultHost,
+	} {
+		if err := os.WriteFile(home+"/.docker/config.json", []byte(settings), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		check(want)
+		check("/one.sock", "DOCKER_CONTEXT=one")
+	}
 }
 
 func TestAddressesAreCompletedOrRefused(t *testing.T) {

@@ -2,11 +2,14 @@ package docker
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/docker/docker/api/types/blkiodev"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
 
+	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
 )
 
@@ -49,6 +52,28 @@ func (e *Engine) Enforces(ctx context.Context, backend string) (sandbox.Statemen
 		s.Lacks[sandbox.DiskRateLimit] = "the stage is on a disk of the engine's"
 	}
 	return s, underRuntime(&s, info, backend)
+}
+
+// needsOurFilter reports whether the guest has to make good the lock [sandbox.SyscallFilter].
+// Podman's profile lets a task make user namespaces. A Docker engine offers seccomp
+// whatever profile it was set up with, even "unconfined", unless a policy's replaces that.
+func needsOurFilter(info *system.Info, podman bool, c sandbox.Confinement) bool {
+	dockers := slices.ContainsFunc(info.SecurityOptions, func(have string) bool {
+		return have == "name=seccomp,profile=default" || have == "name=seccomp,profile=builtin"
+	})
+	return c.Has(sandbox.SyscallFilter) && (podman || !dockers && c.Profiles.Seccomp == "")
+}
+
+// droppedThrottle refuses a container that was made without its limit on disk I/O.
+// An engine says that it cannot enforce one only then, and only as a warning.
+func droppedThrottle(endpoint string, warnings []string) error {
+	for _, warning := range warnings {
+		if strings.Contains(warning, "Block I/O") {
+			return runner.NotStarted.Errorf("the policy asks for a limit on disk I/O, which the Docker engine at %s does not enforce: %s", endpoint, warning).
+				WithHint("choose another --backend, or take limits.disk_read and limits.disk_write out of the policy")
+		}
+	}
+	return nil
 }
 
 // hasCgroups does not take the engine's word, as rootless Podman claims limits that it ignores.

@@ -128,6 +128,9 @@ func (e *Engine) startKeeper(ctx context.Context, progress func(string)) (_ *run
 	if err := e.reap(steady); err != nil {
 		return nil, err
 	}
+	if err := e.keepDepot(depot.KeptFor); err != nil {
+		return nil, err
+	}
 	made, err := e.api.VolumeCreate(steady, volume.CreateOptions{Name: e.depotName(), Driver: "local", Labels: labels})
 	if err != nil {
 		return nil, err

@@ -109,6 +109,7 @@ func (p *Pool) engine(r *route) *Engine {
 // is down is reaped when it is next used, and a far one that is slow holds nobody
 // up. It returns an engine of this machine that is up, or nil.
 func (p *Pool) Reap(ctx context.Context) (up *Engine) {
+	defer p.retireDepots()
 	var far sync.WaitGroup
 	defer far.Wait()
 	for _, k := range p.known() {

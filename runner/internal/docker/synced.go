@@ -45,6 +45,22 @@ func (e *Engine) locate(ctx context.Context, s sandbox.Spec) (away sandbox.Away,
 	return away, true, s.Layers.MoveAway(away)
 }
 
+// Room returns the free space of the disk that a new stage would lie on, if that is the engine's.
+func (e *Engine) Room(ctx context.Context, progress func(string)) (bytes int64, away bool, err error) {
+	if shares, err := e.Shares(ctx); shares || err != nil {
+		return 0, false, err
+	}
+	keeper, err := e.keeper.use(ctx, progress)
+	if err != nil {
+		return 0, false, err
+	}
+	defer e.keeper.release()
+	if bytes, err = keeper.Room(ctx); err != nil {
+		return 0, false, e.explain(err)
+	}
+	return bytes, true, nil
+}
+
 // A shipment takes all that a sandbox is to mount to a depot.
 type shipment struct {
 	engine *Engine
@@ -151,7 +167,8 @@ func (sh shipment) sendSnapshot(ctx context.Context) (string, error) {
 }
 
 // sendMount changes a mount's source to a copy, unless the engine sees the
-// source itself. What the sandbox would have masked is never sent.
+// source itself. What the sandbox would have masked is never sent, nor what its
+// stage covers: in a mount around the project that is the live one, with its never files.
 func (sh shipment) sendMount(ctx context.Context, m *toolchain.Mount) error {
 	lineage := "mount " + m.Source
 	if project.Within(m.Source, sh.spec.Layers.Dir) { // it was made for this stage, and the last stage had its like
@@ -160,7 +177,7 @@ func (sh shipment) sendMount(ctx context.Context, m *toolchain.Mount) error {
 		return err
 	}
 	var blank []string
-	for _, masked := range slices.Concat(sh.spec.View.MaskFiles, sh.spec.View.MaskFolders) {
+	for _, masked := range slices.Concat(sh.spec.View.MaskFiles, sh.spec.View.MaskFolders, []string{sh.spec.Project}) {
 		if project.Within(masked, m.Target) {
 			blank = append(blank, m.Source+strings.TrimPrefix(masked, m.Target))
 		}

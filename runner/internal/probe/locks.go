@@ -137,13 +137,20 @@ func tryKernel() (bool, string) {
 	return true, "its kernel is gVisor"
 }
 
-// tryFilter makes a call that the kernel would refuse with EINVAL, were it to get that far.
+// tryFilter makes calls that the kernel would refuse for their arguments, were they to
+// get that far. One is not enough, as some kernels refuse bpf to every ordinary user.
 func tryFilter() (bool, string) {
-	const noSuchCommand = 1 << 20
+	const nonsense = 1 << 20
 	mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
-	_, _, errno := unix.Syscall(unix.SYS_BPF, noSuchCommand, 0, 0)
-	held := err == nil && mode == unix.SECCOMP_MODE_FILTER && (errno == unix.EPERM || errno == unix.ENOSYS)
-	return held, fmt.Sprintf("seccomp mode %d; bpf: %v", mode, errno)
+	if err != nil || mode != unix.SECCOMP_MODE_FILTER {
+		return false, fmt.Sprint("seccomp mode ", mode)
+	}
+	for name, call := range map[string]uintptr{"bpf": unix.SYS_BPF, "keyctl": unix.SYS_KEYCTL, "unshare": unix.SYS_UNSHARE} {
+		if _, _, errno := unix.Syscall(call, nonsense, 0, 0); errno != unix.EPERM && errno != unix.ENOSYS {
+			return false, name + " reached the kernel"
+		}
+	}
+	return true, "bpf, keyctl and unshare are refused"
 }
 
 // watchClock looks for a stretch in which it did not run.

@@ -23,6 +23,9 @@ func Version(ctime int64, inode uint64) uint64 {
 	return uint64(ctime) + inode*odd
 }
 
+// MayChangeUnseen reports whether an edit at some time could have left a ctime as it is.
+func MayChangeUnseen(ctime, at int64) bool { return settlesAt(ctime) > at }
+
 // List visits all that a held snapshot has, by its [Snapshot.Dir]. It reports
 // whether there was a manifest to tell.
 func List(dir string, visit func(Entry)) bool {

@@ -1,9 +1,14 @@
-package bwrap
+//go:build linux
+
+// Package callfilter is the filter on system calls of a sandbox that does not
+// have Docker's own. It lists what is denied.
+package callfilter
 
 import (
 	"encoding/binary"
 	"fmt"
 	"runtime"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,9 +28,33 @@ func deniedCalls() []uint32 {
 	}
 }
 
-// syscallFilter returns a seccomp program. It knows only this program's own
-// architecture, and so ends a process that makes another's calls.
-func syscallFilter() ([]byte, error) {
+// Encode returns the filter as bubblewrap reads it.
+func Encode() ([]byte, error) {
+	code, err := compile()
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.NativeEndian, code)
+}
+
+// Install binds every thread of this process, and so all that it starts.
+func Install() error {
+	code, err := compile()
+	if err != nil {
+		return err
+	}
+	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
+	switch thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))); {
+	case errno != 0:
+		return fmt.Errorf("cannot filter system calls: %w", errno)
+	case thread != 0:
+		return fmt.Errorf("cannot filter the system calls of thread %d", thread)
+	}
+	return nil
+}
+
+// compile knows only this program's own architecture, and so ends a process that makes another's calls.
+func compile() ([]unix.SockFilter, error) {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return nil, fmt.Errorf("there is no filter on system calls for %s", runtime.GOARCH)
@@ -66,6 +95,5 @@ func syscallFilter() ([]byte, error) {
 		when(unix.BPF_JEQ, unix.SYS_CLONE, load(firstOperandAt), when(unix.BPF_JSET, namespaces, fail(unix.EPERM)), allow),
 		allow,
 	)
-	program := append(append(load(archAt), when(unix.BPF_JEQ, arch, calls...)...), kill...)
-	return binary.Append(nil, binary.NativeEndian, program)
+	return append(append(load(archAt), when(unix.BPF_JEQ, arch, calls...)...), kill...), nil
 }
