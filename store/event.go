@@ -51,6 +51,8 @@ type Started struct {
 	Locks   []string `json:"locks"`
 	// Unenforced are the locks that a sandbox has by default, and this one lacks.
 	Unenforced []string `json:"unenforced,omitempty"`
+	// Model is the base URL of an agent's model API, as the sandbox reaches it.
+	Model Text `json:"model,omitempty"`
 }
 
 // Output is a stretch of a task's streams.

@@ -108,19 +108,19 @@ func TestCredentialsAndWhatUndoesTheProfileStay(t *testing.T) {
 		"moved/CLAUDE.md": "Use " + madeUpToken + ".", ".claude/CLAUDE.md": "not this one",
 		"moved/settings.json": "\ufeff" + `{"model": "claude-sonnet-4-5-20250929", "apiKeyHelper": "private", "hooks": {"Stop": []},` + "\r\n" + `
 			"env": {"EDITOR": "vi", "ANTHROPIC_API_KEY": "private", "ANTHROPIC_BASE_URL": "private", "DISABLE_AUTOUPDATER": "private", "https_proxy": "private",
-				"DB": "postgres://me:private@db.example.com", "ODD": "private0a1b2c3d4e5f6a7b8c9d", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "32000"},
-			"permissions": {"defaultMode": "private", "deny": ["WebFetch"], "allow": ["Bash(ls *)", "Bash(login --password private)"]},
-			"later": [{"accessToken": "private", "headers": {"X": "private"}}]}`,
+				"DB": "postgres://me:private@db.example.com", "ODD": "private0a1b2c3d4e5f6a7b8c9d", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "32000", "DB_PASSWORD": 12345678},
+			"permissions": {"defaultMode": "private", "deny": ["WebFetch", "Bash(login --password private)"], "allow": ["Bash(curl -u me:private *)"]},
+			"later": [{"token_limit": 9, "accessToken": "private", "headers": {"X": "private"}}]}`,
 	})
 	u.Env = append(u.Env, "CLAUDE_CONFIG_DIR="+u.getenv("HOME")+"/moved")
 	b := u.Gather()
 	got := contents(b)
-	want := `{"env":{"CLAUDE_CODE_MAX_OUTPUT_TOKENS":"32000","EDITOR":"vi"},"later":[{}],"model":"claude-sonnet-4-5-20250929","permissions":{"allow":["Bash(ls*)"],"deny":["WebFetch"]}}`
+	want := `{"env":{"CLAUDE_CODE_MAX_OUTPUT_TOKENS":"32000","EDITOR":"vi"},"later":[{"token_limit":9}],"model":"claude-sonnet-4-5-20250929","permissions":{"deny":["WebFetch"]}}`
 	if text := strings.Join(strings.Fields(got[".claude/settings.json"]), ""); text != want || got[".claude/CLAUDE.md"] != "Use [redacted]." {
 		t.Errorf("got %v", got)
 	}
 	wantLeft(t, b.Left, "apiKeyHelper", "hooks", "env.ANTHROPIC_API_KEY it looks like", "BASE_URL", "AUTOUPDATER", "https_proxy", "env.DB", "env.ODD",
-		"defaultMode", "some of permissions.allow", "later.accessToken", "later.headers", "a GitHub token it is masked")
+		"defaultMode", "permissions.allow", "some of permissions.deny", "env.DB_PASSWORD", "later.accessToken", "later.headers", "a GitHub token it is masked")
 }
 
 func TestSettingsThatDoNotParse(t *testing.T) {

@@ -75,8 +75,19 @@ func (g *gatherer) sifted(file string, keys []string, value settings.Value) (_ s
 			g.leave(file, "some of "+strings.Join(keys, "."), isCredential)
 		}
 		return kept, ""
+	case bool, nil:
+	default: // a number, which under a name such as token_limit is a count
+		if named && endsAsSecret(key) {
+			return nil, isCredential
+		}
 	}
 	return value, ""
+}
+
+func endsAsSecret(key string) bool {
+	return slices.ContainsFunc([]string{"pass", "passwd", "password", "pwd", "secret", "token", "key"}, func(end string) bool {
+		return strings.HasSuffix(strings.ToLower(key), end)
+	})
 }
 
 func (g *gatherer) omits(keys []string) bool {

@@ -77,7 +77,7 @@ bring:
     "*Helper", "*AuthRefresh", awsCredentialExport, "force*", env.ANTHROPIC_*URL, env.ANTHROPIC_*HEADERS, env.CLAUDE_CODE_USE_*,
     env.CLAUDE_CONFIG_DIR, env.CLAUDE_CODE_SIMPLE, env.CLAUDE_CODE_ENABLE_TELEMETRY, env.OTEL_*,
     hooks, disableAllHooks, statusLine, subagentStatusLine, fileSuggestion, sandbox, enabledPlugins, extraKnownMarketplaces,
-    permissions.ask, permissions.defaultMode, permissions.disableBypassPermissionsMode, permissions.additionalDirectories,
+    permissions.allow, permissions.ask, permissions.defaultMode, permissions.disableBypassPermissionsMode, permissions.additionalDirectories,
     "*edMcpServers",
   ]
   servers:

@@ -63,12 +63,24 @@ files:
     args = ["mcp"]
     startup_timeout_sec = 120
     tool_timeout_sec = 86400
+
+    # A hook that is a command would start a shell, twice for each tool call.
+    [mcp_servers.agentgate_hooks]
+    url = "{{hooks}}/mcp"
   /etc/codex/requirements.toml: |
     [[hooks.PreToolUse]]
-    hooks = [{type = "command", command = "{{agentgate}} hook tool"}]
+    [[hooks.PreToolUse.hooks]]
+    type = "mcp_tool"
+    server = "agentgate_hooks"
+    tool = "tool"
+    input = {tool_name = "${tool_name}", tool_input = "${tool_input}", tool_use_id = "${tool_use_id}"}
 
     [[hooks.PostToolUse]]
-    hooks = [{type = "command", command = "test ! -s {{untold}} || {{agentgate}} hook result"}]
+    [[hooks.PostToolUse.hooks]]
+    type = "mcp_tool"
+    server = "agentgate_hooks"
+    tool = "result"
+    input = {hook_event_name = "PostToolUse"}
 
     [[hooks.UserPromptSubmit]]
     hooks = [{type = "command", command = "{{agentgate}} hook prompt"}]

@@ -53,7 +53,7 @@ bring:
   settings: [settings.json]
   omit: [
     security, selectedAuthType, admin, telemetry, "hooks*", mcp, ide, general.defaultApprovalMode, context.includeDirectories,
-    "tools.sandbox*", "tools.*Command", tools.core,
+    "tools.sandbox*", "tools.*Command", tools.core, tools.allowed,
   ]
   servers: {files: [settings.json], keys: [mcpServers]}
 

@@ -12,6 +12,8 @@ import (
 	"agentgate/store"
 )
 
+const mostHookInput = 32 << 20
+
 // hookInput is what Claude Code, Codex and Gemini CLI all give a hook.
 type hookInput struct {
 	Event   string          `json:"hook_event_name"`
@@ -40,10 +42,9 @@ func hook(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 // passHook takes a hook's input to the supervisor, and writes the hook's output.
 func passHook(event wire.HookEvent, input io.Reader, output io.Writer, dial func() (*wire.Conn, error)) error {
-	const mostInput = 32 << 20
 	var in hookInput
-	if err := json.NewDecoder(io.LimitReader(input, mostInput)).Decode(&in); err != nil {
-		return fmt.Errorf("a hook's input must be a JSON object of at most %d MiB: %w", mostInput>>20, err)
+	if err := json.NewDecoder(io.LimitReader(input, mostHookInput)).Decode(&in); err != nil {
+		return fmt.Errorf("a hook's input must be a JSON object of at most %d MiB: %w", mostHookInput>>20, err)
 	}
 	switch event {
 	case wire.HookPrompt:

@@ -18,14 +18,35 @@ func (g *guest) listenForHooks() error {
 	if err != nil {
 		return fmt.Errorf("the agent's hooks cannot be heard at %s: %w", wire.HookAddress, cause(err))
 	}
-	server := &http.Server{Handler: http.HandlerFunc(g.serveHook), ErrorLog: log.New(io.Discard, "", 0)}
+	pass := func(event wire.HookEvent, input io.Reader, output io.Writer) error {
+		return passHook(event, input, output, g.dial)
+	}
+	server := &http.Server{Handler: hookRoutes(pass), ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(listener) }() // hooks fail open
 	return nil
 }
 
-func (g *guest) serveHook(w http.ResponseWriter, r *http.Request) {
+// A hookPasser is [passHook] with its way to the supervisor.
+type hookPasser func(event wire.HookEvent, input io.Reader, output io.Writer) error
+
+func hookRoutes(pass hookPasser) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch post, mcp := r.Method == http.MethodPost, r.URL.Path == "/mcp"; {
+		case post && mcp:
+			serveMCPHook(w, r, pass)
+		case post:
+			serveHook(w, r, pass)
+		case mcp: // it offers no stream
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		default: // nor a login
+			http.NotFound(w, r)
+		}
+	}
+}
+
+func serveHook(w http.ResponseWriter, r *http.Request, pass hookPasser) {
 	var output bytes.Buffer
-	if err := passHook(wire.HookEvent(strings.TrimPrefix(r.URL.Path, "/")), r.Body, &output, g.dial); err != nil {
+	if err := pass(wire.HookEvent(strings.TrimPrefix(r.URL.Path, "/")), r.Body, &output); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	} else if output.Len() == 0 {

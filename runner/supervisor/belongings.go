@@ -21,6 +21,9 @@ func (s *supervisor) gather(p *plan, a *agentPlan) (err error) {
 	user := belongings.User{Agent: a.Agent, Env: p.env, Project: p.box.Project, SettingsDir: s.settingsDir(p.env), Hidden: s.hidden(p.env), Rules: p.policy}
 	bundle := user.Gather()
 	servers, left := user.Servers()
+	if p.asker == store.ByTask {
+		servers = nil // a child has its parent's, and none that were brought since
+	}
 	var unasked []string
 	for _, server := range servers {
 		switch server.Answer {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner"
@@ -181,7 +180,6 @@ func (s *supervisor) createChild(ctx context.Context, parent *live, wanted store
 	if err != nil {
 		return nil, err
 	}
-	p.asker = store.ByTask
 	id := s.journal.NewTask()
 	defer s.stages.lock(id)()
 	var bases []store.Base
@@ -232,11 +230,12 @@ func (s *supervisor) planChild(ctx context.Context, parent *live, wanted store.C
 		return nil, err
 	}
 	setup.Limits = childLimits(setup.Limits, rules.Limits())
-	setup.Limits.Time = cmp.Or(setup.Limits.Time, 8*time.Hour) // as for any task with no terminal
+	setup.Limits.Time = cmp.Or(setup.Limits.Time, unattendedTime)
 	p, err := s.planSandbox(ctx, setup, rules, parent.env)
 	if err != nil {
 		return nil, err
 	}
+	p.asker = store.ByTask
 	return p, s.planAgent(ctx, p)
 }
 

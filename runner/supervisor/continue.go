@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"agentgate/boundary/policy"
+	"agentgate/runner"
 	"agentgate/runner/internal/agent"
 	"agentgate/runner/internal/conversation"
 	"agentgate/store"
@@ -41,6 +42,8 @@ func (p *plan) firstOpening() opening {
 func (s *supervisor) planOpening(ctx context.Context, p *plan, h *history, command []string, batch bool) (o opening, err error) {
 	if o = p.firstOpening(); !p.keepsState() {
 		return o, nil
+	} else if err := p.noteMovedModel(h, batch); err != nil {
+		return o, err
 	}
 	a, session := p.agent, ""
 	first, now := agent.Read(a.Agent, h.Command), agent.Read(a.Agent, command)
@@ -75,4 +78,19 @@ func (s *supervisor) planOpening(ctx context.Context, p *plan, h *history, comma
 	}
 	a.command = a.Continue(a.program, first, session, string(o.given.text), o.converses)
 	return o, err
+}
+
+// noteMovedModel tells of a conversation that is to go to another API than it was
+// held with. Only `resume` may send it there: a terminal that merely decides a
+// change may lack the base URL, and yet have a key or a login.
+func (p *plan) noteMovedModel(h *history, background bool) error {
+	now := p.agent.Route.Base.URL
+	if h.model == "" || h.model == now {
+		return nil
+	} else if background {
+		return runner.NotStarted.Errorf("its model was at %s, and from this terminal it would be at %s", h.model, now).
+			WithHint("resume it with the key and base URL that you want")
+	}
+	p.notices = append(p.notices, fmt.Sprintf("the conversation of %s goes on with the model at %s, and no longer at %s", h.ID, now, h.model))
+	return nil
 }

@@ -27,6 +27,8 @@ type history struct {
 	// missed are the proposals that were decided since the task ended.
 	missed   []store.ProposalID
 	feedback feedback
+	// model is where its agent's model API last was.
+	model string
 }
 
 func (s *supervisor) history(ctx context.Context, id store.TaskID) (*history, error) {
@@ -70,7 +72,7 @@ func (h *history) add(record store.Record) {
 	h.feedback.add(record.Event)
 	switch e := record.Event.(type) {
 	case store.Started:
-		h.engine = string(e.Engine)
+		h.engine, h.model = string(e.Engine), string(e.Model)
 	case store.Ended:
 		h.missed = nil
 	case store.Decision:

@@ -28,7 +28,7 @@ func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
 	limits := shareOf(sandbox.Machine{CPUs: runtime.NumCPU(), Memory: int64(machine.Totalram) * int64(machine.Unit)}, set)
 	limits.Disk, limits.Time, limits.Tokens = cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte), set.Time, set.Tokens
 	if !interactive {
-		limits.Time = cmp.Or(set.Time, 8*time.Hour)
+		limits.Time = cmp.Or(set.Time, unattendedTime)
 	}
 	return limits
 }
@@ -127,3 +127,6 @@ func (s *supervisor) watchTask(t *live) {
 		t.halt(reason)
 	}
 }
+
+// unattendedTime bounds a task that nobody talks to, unless its policy does.
+const unattendedTime = 8 * time.Hour

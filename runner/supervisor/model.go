@@ -116,7 +116,7 @@ func (w *modelWatch) tell(trouble agent.Trouble) {
 	hopeless, news := trouble.Rejected && (fixed || w.rejections >= patience), !w.told[trouble.Kind]
 	w.told[trouble.Kind] = true
 	w.mu.Unlock()
-	if hopeless && t.setup.Terminal == (store.Size{}) {
+	if hopeless && (!t.hasTerminal() || t.talk.opening.batch) {
 		t.halt(halt{store.Failed, 1, w.cause()})
 		return
 	} else if !news {

@@ -196,6 +196,9 @@ func (p *plan) record(start wire.Start) store.Started {
 		Command: start.Command, Env: start.Env, Image: store.Text(p.box.Image.ID), Engine: store.Text(p.engine.Endpoint()),
 		User: p.box.User().String(), Locks: p.box.Confinement.Locks, Unenforced: p.box.Confinement.Unenforced,
 	}
+	if p.agent != nil {
+		started.Model = store.Text(p.agent.Route.Base.URL)
+	}
 	for _, mount := range p.box.View.Mounts {
 		started.Mounts = append(started.Mounts, store.Text(mount.Source))
 	}

@@ -98,7 +98,9 @@ func (s *supervisor) resumeFor(ctx context.Context, spec runner.Spec, progress f
 		}
 	}
 	setup := h.Setup
-	setup.Terminal = spec.Terminal
+	if setup.Terminal = spec.Terminal; batch || spec.Terminal == (store.Size{}) {
+		setup.Limits.Time = cmp.Or(setup.Limits.Time, unattendedTime)
+	}
 	if len(spec.Command) > 0 {
 		spec.Agent, spec.Dir = setup.Agent, setup.Dir
 		if setup.Agent != "" {
