@@ -60,7 +60,7 @@ func AsError(err error) *Error {
 		e.Code, e.Hint = cmp.Or(Code(remote.Code), Failed), remote.Hint
 	} else if _, ok := errors.AsType[*store.DamageError](err); ok {
 		e.Code = Damaged
-		e.Hint = "nothing was changed; restore the journal from a copy, or move it aside to start a new one"
+		e.Hint = "nothing was changed; use another copy; if this is your own journal.db and there is none, move it aside to start a new one"
 	} else if errors.Is(err, store.ErrNoKey) {
 		e.Hint = "unlock the keyring, or put back journal.key; if the key is lost, `agentgate verify` still works, and moving journal.db aside starts a new journal"
 	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -55,6 +56,15 @@ func (j *Journal) newCall(task TaskID, actor Actor, events ...Event) (*call, err
 		body, err := encodeEvent(event)
 		if err != nil {
 			return nil, err
+		}
+		if p, ok := event.(Proposed); ok && p.Digest != p.Request.Sum(task) {
+			return nil, refusef("the digest of %s is not that of its request", p.Proposal)
+		}
+		// JSON alters a plain string that is not UTF-8, and the index must follow what is stored.
+		if bytes.Contains(body, []byte(`\ufffd`)) {
+			if event, err = decodeEvent(event.eventType(), body); err != nil {
+				return nil, err
+			}
 		}
 		content, err := j.namedBy(event)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 // A batch writes one commit.
 type batch struct {
 	*view
+	db                                       *boltfile.File
 	tx                                       *bbolt.Tx
 	toRecords, toThreads, toIndex, toContent boltfile.Bucket
 
@@ -29,8 +30,8 @@ type batch struct {
 
 // Tree implements [boltfile.Trees].
 func (b *batch) Tree(name string) boltfile.Tree {
-	if bucket := b.tx.Bucket([]byte(name)); bucket != nil {
-		return boltfile.Bucket{Bucket: bucket}
+	if bucket, ok := b.db.Bucket(b.tx, name); ok {
+		return bucket
 	}
 	return nil
 }
@@ -38,7 +39,7 @@ func (b *batch) Tree(name string) boltfile.Tree {
 // update commits to db, which is j's or is to replace it.
 func (j *Journal) update(db *boltfile.File, write func(*batch) error) error {
 	return explained(db.Update(func(tx *bbolt.Tx) (err error) {
-		b := &batch{tx: tx, taskHeads: map[TaskID]Digest{}}
+		b := &batch{db: db, tx: tx, taskHeads: map[TaskID]Digest{}}
 		if b.view, err = j.newView(b); err != nil {
 			return err
 		}

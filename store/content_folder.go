@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash"
@@ -36,12 +37,11 @@ func (j *Journal) sweepUnfinished() {
 
 // openFile opens a content's file, as it is stored.
 func (j *Journal) openFile(sum Digest) (io.ReadCloser, error) {
-	if j.bare {
-		return nil, fmt.Errorf("content file %s: %w: it lay in the folder %s, which was not copied with the journal",
+	file, err := os.OpenFile(cmp.Or(j.former, j.beside).path(sum), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang
+	if absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); absent && j.bare {
+		return nil, fmt.Errorf("content file %s: %w: the journal was copied without journal.content, which belongs beside it as %s",
 			sum.Short(), ErrNotFound, filepath.Base(filepath.Dir(string(j.beside))))
-	}
-	file, err := os.OpenFile(j.beside.path(sum), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	} else if absent {
 		return nil, contentDamage(sum, missing)
 	} else if err != nil {
 		return nil, err

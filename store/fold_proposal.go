@@ -60,8 +60,6 @@ func (d *draft) propose(t *foldedTask, e Proposed) error {
 		return refusef("%s exists already", e.Proposal)
 	case !r.wellFormed():
 		return refusef("%s does not hold a request of kind %q", e.Proposal, r.Kind)
-	case e.Digest != r.Sum(t.id):
-		return refusef("the digest of %s is not that of its request", e.Proposal)
 	}
 	d.mark(key(ofTask, uint64(t.id), uint64(e.Proposal)))
 	d.putProposal(&foldedProposal{e.Proposal, t, proposalRow{

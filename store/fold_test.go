@@ -66,40 +66,37 @@ func TestFoldKeepsTheLastResultOfEachCheck(t *testing.T) {
 func TestFoldRefusesWhatCannotBe(t *testing.T) {
 	change, command, ended := changeOf(1, 1), commandOf(1, 1), Ended{State: Done}
 	yes, done, undo := decision(change, Approved), Outcome{Proposal: 1}, Undo{Proposal: 1}
-	retitled, hollow := change, Proposed{Proposal: 1, Request: Request{Kind: KindChange}}
-	retitled.Request.Title, hollow.Digest = "other", hollow.Request.Sum(1)
+	hollow := Proposed{Proposal: 1, Request: Request{Kind: KindChange}}
 	for name, c := range map[string]struct {
 		before []Event
 		task   TaskID
 		event  Event
 	}{
-		"no event":                   {nil, 1, nil},
-		"an unknown task":            {nil, 2, Output{}},
-		"no task":                    {nil, 0, Output{}},
-		"a task twice":               {nil, 1, named("")},
-		"a task without an id":       {nil, 0, named("")},
-		"a name in use":              {[]Event{ended}, 2, named("one")},
-		"a name like an id":          {nil, 2, named("t9")},
-		"a second end":               {[]Event{ended}, 1, ended},
-		"an end that is none":        {nil, 1, Ended{State: Running}},
-		"a pause after the end":      {[]Event{ended}, 1, Paused{true}},
-		"removing a live task":       {nil, 1, Removed{}},
-		"resuming a removed task":    {[]Event{ended, Removed{}}, 1, Started{}},
-		"a proposal twice":           {[]Event{change}, 1, change},
-		"a request that was altered": {nil, 1, retitled},
-		"another task's digest":      {nil, 1, changeOf(2, 1)},
-		"a kind without its part":    {nil, 1, hollow},
-		"an unknown proposal":        {nil, 1, yes},
-		"a second decision":          {[]Event{change, decision(change, Denied)}, 1, yes},
-		"another digest":             {[]Event{command}, 1, yes},
-		"a decision that is none":    {[]Event{change}, 1, decision(change, Undone)},
-		"waiting on a denial":        {[]Event{change, decision(change, Denied)}, 1, Awaited{1, true}},
-		"an outcome of nothing":      {[]Event{change}, 1, done},
-		"a second outcome":           {[]Event{change, yes, done}, 1, done},
-		"undoing what is pending":    {[]Event{change}, 1, undo},
-		"undoing mid-apply":          {[]Event{change, yes}, 1, undo},
-		"undoing twice":              {[]Event{change, yes, done, undo, done}, 1, undo},
-		"undoing a command":          {[]Event{command, decision(command, Approved), done}, 1, undo},
+		"no event":                {nil, 1, nil},
+		"an unknown task":         {nil, 2, Output{}},
+		"no task":                 {nil, 0, Output{}},
+		"a task twice":            {nil, 1, named("")},
+		"a task without an id":    {nil, 0, named("")},
+		"a name in use":           {[]Event{ended}, 2, named("one")},
+		"a name like an id":       {nil, 2, named("t9")},
+		"a second end":            {[]Event{ended}, 1, ended},
+		"an end that is none":     {nil, 1, Ended{State: Running}},
+		"a pause after the end":   {[]Event{ended}, 1, Paused{true}},
+		"removing a live task":    {nil, 1, Removed{}},
+		"resuming a removed task": {[]Event{ended, Removed{}}, 1, Started{}},
+		"a proposal twice":        {[]Event{change}, 1, change},
+		"a kind without its part": {nil, 1, hollow},
+		"an unknown proposal":     {nil, 1, yes},
+		"a second decision":       {[]Event{change, decision(change, Denied)}, 1, yes},
+		"another digest":          {[]Event{command}, 1, yes},
+		"a decision that is none": {[]Event{change}, 1, decision(change, Undone)},
+		"waiting on a denial":     {[]Event{change, decision(change, Denied)}, 1, Awaited{1, true}},
+		"an outcome of nothing":   {[]Event{change}, 1, done},
+		"a second outcome":        {[]Event{change, yes, done}, 1, done},
+		"undoing what is pending": {[]Event{change}, 1, undo},
+		"undoing mid-apply":       {[]Event{change, yes}, 1, undo},
+		"undoing twice":           {[]Event{change, yes, done, undo, done}, 1, undo},
+		"undoing a command":       {[]Event{command, decision(command, Approved), done}, 1, undo},
 	} {
 		if err := stateAfter(t, c.before...).Apply(Record{Task: c.task, Event: c.event}); !errors.Is(err, ErrRefused) {
 			t.Errorf("%s: %v", name, err)

@@ -238,7 +238,7 @@ func (im *importer) payload(b *batch, h header) (r Record, payload []byte, err e
 		return r, nil, err
 	} else if first := im.owed[h.Task]; first != 0 && prunable(h) {
 		return r, nil, unpruned(first)
-	} else if r, e, err = h.open(payload); err != nil {
+	} else if r, e, err = h.examine(payload); err != nil {
 		return r, nil, err
 	}
 	for _, d := range e.Content {

@@ -30,8 +30,10 @@ var errReadOnly = errors.New("the journal is open only for reading")
 type Journal struct {
 	db     *boltfile.File
 	beside contentFolder
-	// bare is set for a database that was named by itself, and came without its folder.
+	// bare is set for a database that was named by itself, and came without its
+	// folder. If it was only moved aside, that is still at former.
 	bare   bool
+	former contentFolder
 	public PublicKey
 	// key is nil if noKey says why.
 	key   *seal.Key
@@ -120,11 +122,14 @@ func (k Keys) OpenReadOnly(path string) (*Journal, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(string(j.beside)); err != nil && db == path {
-		j.bare = true
+		j.bare, j.former = true, folderBeside(formerly(db), j.public)
 	}
 	j.key, j.noKey = k.find(db, j.public)
 	return j, nil
 }
+
+// formerly returns the name that a database had if it was moved aside within its home.
+func formerly(db string) string { return filepath.Join(filepath.Dir(db), FileName) }
 
 func databaseAt(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {

@@ -57,6 +57,9 @@ func keyText(key *seal.Key) string {
 // find returns the secret of public. It asks the keyring last, as that may be slow.
 func (k Keys) find(path string, public PublicKey) (*seal.Key, error) {
 	key, cause := keyIn(keyFile(path), public)
+	if key == nil {
+		key, _ = keyIn(keyFile(formerly(path)), public)
+	}
 	if key == nil && k.Home != "" {
 		key, _ = keyIn(keyFile(filepath.Join(k.Home, FileName)), public)
 	}

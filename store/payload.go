@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 
 	"agentgate/store/internal/seal"
 )
@@ -103,8 +105,29 @@ func (h header) open(payload []byte) (Record, envelope, error) {
 	event, err := decodeEvent(h.Type, body)
 	if err != nil && !errors.Is(err, ErrNewer) {
 		err = malformed
+	} else if p, ok := event.(Proposed); ok && p.Request.Kind != "" && !slices.Contains(Kinds(), p.Request.Kind) {
+		err = fmt.Errorf("%w: it has a request of kind %q", ErrNewer, p.Request.Kind)
 	}
 	return h.record(event), e, err
+}
+
+// examine is open for a verifier. It holds a proposal's digest to the stored
+// bytes of its request: encoding that again would drop a later version's fields,
+// and take a sound record for a forgery.
+func (h header) examine(payload []byte) (Record, envelope, error) {
+	r, e, err := h.open(payload)
+	p, proposed := r.Event.(Proposed)
+	if err != nil || !proposed {
+		return r, e, err
+	}
+	var stored struct {
+		Request json.RawMessage `json:"request"`
+	}
+	_, event, _ := unwrap(payload)
+	if json.Unmarshal(event, &stored) != nil || p.Digest != Sum(append([]byte(h.Task.String()+"\n"), stored.Request...)) {
+		err = &DamageError{h.Seq, "its digest is not that of its request"}
+	}
+	return r, e, err
 }
 
 // digestsIn calls found with each digest that a value holds, at any depth.

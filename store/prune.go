@@ -60,10 +60,11 @@ func (j *Journal) Prune(ctx context.Context, by Actor, p Pruning, need Need) (Pr
 	if err != nil || p.DryRun {
 		return plan.PruneReport, err
 	}
+	// Even with no task to take, the sweep would delete files that damage has disowned.
+	if _, err := j.Verify(ctx); err != nil {
+		return PruneReport{}, err
+	}
 	if len(plan.chosen) > 0 {
-		if _, err := j.Verify(ctx); err != nil {
-			return PruneReport{}, err
-		}
 		if err := j.rewrite(ctx, by, plan.chosen); err != nil {
 			return PruneReport{}, err
 		}

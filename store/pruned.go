@@ -58,9 +58,10 @@ func (v *view) isPruned(h header) bool {
 	}
 	pruned, known := v.pruned[h.Task]
 	if !known {
-		last, err := v.header(v.lastOf(h.Task))
+		seq := v.lastOf(h.Task) // by a list that is not signed
+		last, err := v.header(seq)
 		// A damaged header is blamed when its turn comes.
-		pruned = err != nil && last.Seq != h.Seq || last.Type == (Pruned{}).eventType()
+		pruned = h.Seq < seq && seq <= v.lastSeq() && (err != nil || last.Task == h.Task && last.Type == (Pruned{}).eventType())
 		if v.pruned == nil {
 			v.pruned = map[TaskID]bool{}
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
 )
@@ -39,7 +40,8 @@ func pageOf[T any](ctx context.Context, j *Journal, q RecordQuery, open func(*vi
 	}
 	var page []T
 	err := read(ctx, func(v *view) error {
-		total := 0
+		total, inThread := 0, v.threadAfter(q)
+		head, _ := v.claimedHead()
 		for seq := range v.seqs(q) {
 			if len(page) == pageRecords || total >= pageBytes || ctx.Err() != nil {
 				return ctx.Err()
@@ -48,8 +50,10 @@ func pageOf[T any](ctx context.Context, j *Journal, q RecordQuery, open func(*vi
 			if err != nil {
 				return err
 			}
-			if q.Task != 0 && h.Task != q.Task {
-				return &DamageError{seq, "it is listed under another task"}
+			if j.imported == nil { // an import has checked
+				if err := cmp.Or(inThread(h), v.leadsOn(h, head)); err != nil {
+					return err
+				}
 			}
 			if q.skips(h.Type) {
 				continue
@@ -60,7 +64,10 @@ func pageOf[T any](ctx context.Context, j *Journal, q RecordQuery, open func(*vi
 			}
 			page, total = append(page, item), total+size
 		}
-		return v.ending()
+		if len(page) > 0 {
+			return nil // the next call tells how they end
+		}
+		return v.ending(ctx, q.Task)
 	})
 	if len(page) > 0 {
 		return page, nil
@@ -86,10 +93,38 @@ func (v *view) seqs(q RecordQuery) iter.Seq[uint64] {
 	}
 }
 
-// ending returns why the records may not end where they seem to.
-func (v *view) ending() error {
+// threadAfter returns a check that each header in turn is the next of q's task, if it names one.
+func (v *view) threadAfter(q RecordQuery) func(header) error {
+	if q.Task == 0 {
+		return func(header) error { return nil }
+	}
+	last, err := v.hashOf(q.After)
+	known := q.After == 0 || err == nil && taskOf(v.part(q.After, headerPart)) == q.Task
+	return func(h header) error {
+		if h.Task != q.Task {
+			return &DamageError{h.Seq, "it is listed under another task"}
+		} else if known && h.TaskPrev != last {
+			return strayed(h.Seq)
+		}
+		last, known = h.hash, true
+		return nil
+	}
+}
+
+// ending returns why a task's records, or all, may not end where they seem to.
+func (v *view) ending(ctx context.Context, task TaskID) error {
 	if from := v.journal.imported; from != nil {
 		return from.fault
+	}
+	if task != 0 {
+		seq := v.lastOf(task)
+		hash, err := v.hashOf(seq)
+		if err == nil {
+			err = v.checkEnd(ctx, task, point{seq, hash}, false)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if !v.journal.db.IsReadOnly() {
 		return nil // a writer checked as it opened

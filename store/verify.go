@@ -105,7 +105,7 @@ func (a *verifier) run(ctx context.Context) error {
 			return err
 		}
 		if seq <= listed && a.later == nil && a.threads.Get(threadKey(h.Task, seq)) == nil {
-			a.later = &DamageError{seq, "it is not listed under its task"}
+			a.later = unlisted(seq)
 		}
 	}
 	if _, err := a.soundHead(); err != nil {
@@ -161,7 +161,7 @@ func (a *verifier) next(ctx context.Context, seq uint64) (header, error) {
 	if err != nil {
 		return h, err
 	}
-	r, _, err := h.open(payload)
+	r, _, err := h.examine(payload)
 	if errors.Is(err, ErrNewer) {
 		a.later, err = cmp.Or(a.later, err), nil
 	}
@@ -177,34 +177,17 @@ func (a *verifier) fold(r Record) {
 	}
 }
 
-// runTask checks a task's records, and then the headers that lead from its last
-// to a signature.
+// runTask checks a task's records, and that they end where they seem to.
 func (a *verifier) runTask(ctx context.Context, task TaskID, toHead bool) error {
 	for seq := range a.thread(task, 0) {
 		if _, err := a.next(ctx, seq); cmp.Or(err, ctx.Err()) != nil {
 			return cmp.Or(err, ctx.Err())
 		}
 	}
-	at := a.chain.last
-	if at.seq == 0 {
+	if a.chain.last.seq == 0 {
 		return fmt.Errorf("task %s: %w", task, ErrNotFound)
-	} else if at.seq > a.signed.seq {
-		return &DamageError{at.seq, "it was added after the signed head"}
 	}
-	for at.seq < a.signed.seq && (toHead || at.seq%stride != 0) && ctx.Err() == nil {
-		stored := a.part(at.seq+1, headerPart)
-		hash, err := headerHash(at.seq+1, stored)
-		switch {
-		case err != nil:
-			return err
-		case string(skim(stored, `,"prev":"`)) != at.hash.String():
-			return brokenAfter(at.seq)
-		case taskOf(stored) == task:
-			return &DamageError{at.seq + 1, "it is not listed under its task"}
-		}
-		at = point{at.seq + 1, hash}
-	}
-	return cmp.Or(ctx.Err(), a.checkSigned(at, a.signed))
+	return a.checkEnd(ctx, task, a.chain.last, toHead)
 }
 
 func countKeys(b boltfile.Tree) (n int) {

@@ -100,6 +100,9 @@ func (s *supervisor) tighten(ctx context.Context, by store.Actor, to runner.Tigh
 	if tighter.GatesExec() && t.start.Rules == nil {
 		return store.Task{}, runner.Invalid.Errorf("%s runs with exec.record off, so no exec rule can be added to it", t.id).WithHint("agentgate stop %s", t.id)
 	}
+	// What happened under the old policy is recorded under it.
+	t.recorder.Flush()
+	t.network.traffic.flush()
 	if err := s.recordTightening(ctx, by, to, tighter); err != nil {
 		return store.Task{}, err
 	}

@@ -92,7 +92,12 @@ func (s *supervisor) sweepStage(ctx context.Context, name string, engine sandbox
 	}
 	task, err := s.journal.Task(ctx, name)
 	switch {
-	case errors.Is(err, store.ErrNotFound) || task.Removed:
+	case errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrPruned):
+		if err := s.keepUnclaimed(name); err != nil {
+			return err
+		}
+		return s.discardStage(name, engine)
+	case errors.Is(err, store.ErrPruned) || task.Removed:
 		return s.discardStage(name, engine)
 	case err != nil || len(task.Pending) > 0 || s.markOf(id) == unread || s.markOf(id) == stuck:
 		return err

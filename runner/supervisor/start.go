@@ -18,7 +18,7 @@ import (
 // run starts a task, or resumes one, and joins the caller to it.
 func (s *supervisor) run(ctx context.Context, spec runner.Spec, conn *wire.Conn) error {
 	if err := s.shipper.Reload(); err != nil {
-		return err
+		return fmt.Errorf("no task starts while its records may not be forwarded: %w", err)
 	}
 	ctx, input := listen(withHerald(ctx, conn), conn)
 	progress := heraldOf(ctx).progress

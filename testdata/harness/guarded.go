@@ -100,12 +100,13 @@ func (s *script) nowhere(args []string) {
 		s.Check(err)
 		places[command] = string(out)
 	}
+	places["the journal's records and content"] = s.decrypted(home)
 	places["the engine"] = s.inspected(home)
 	jobs, _ := filepath.Glob(filepath.Join(s.work, "*.[oe][ur][tr]")) // the pattern is sound
 	for _, root := range append(jobs, home) {
 		// Stages come and go meanwhile, so what cannot be read is passed over.
 		_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.Type().IsRegular() && !strings.HasPrefix(name, filepath.Join(home, "bin")) {
+			if entry != nil && entry.Type().IsRegular() && !strings.HasPrefix(name, filepath.Join(home, "sandbox", "program")) {
 				data, _ := os.ReadFile(name)
 				places[name] = string(data)
 			}
@@ -124,6 +125,18 @@ func (s *script) nowhere(args []string) {
 			}
 		}
 	}
+}
+
+// decrypted returns a journal's export, followed by its content and its output
+// decoded and joined, since a text may lie across two lines of them.
+func (s *script) decrypted(home string) string {
+	export, err := s.ask(home, "export", "--format", "journal")
+	s.Check(err)
+	var plain []byte
+	for _, match := range regexp.MustCompile(`(?m)(?:^data |"data":")([\w+/=]+)`).FindAllSubmatch(export, -1) {
+		plain, _ = base64.StdEncoding.AppendDecode(plain, match[1]) // what a task printed may only look like it
+	}
+	return string(export) + string(plain)
 }
 
 // inspected returns what `docker inspect` says of a home's containers.

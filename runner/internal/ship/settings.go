@@ -121,7 +121,8 @@ func parseSettings(path, text string) (s settings, err error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return s, nil
 	} else if err != nil {
-		return s, runner.Invalid.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: ")).WithHint("mend the YAML; a value that holds \": \" needs quotes")
+		return s, runner.Invalid.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: ")).
+			WithHint("mend the YAML: indent with spaces and not tabs, and quote a value that holds \": \"")
 	}
 	p := &parser{path: path}
 	if !errors.Is(decoder.Decode(&second), io.EOF) {

@@ -38,6 +38,8 @@ func (p *parser) receiver(name, body *yaml.Node) receiver {
 		byWebhook: {"token_file", "header", "proxy"},
 	}[r.protocol]
 	if !known {
+		// A misspelt key says more than that the address is missing.
+		p.fields(body, "syslog", "http", "webhook", "types", "skip", "from", "max_message", "ca", "cert", "key", "framing", "facility", "token_file", "header", "proxy", "body")
 		p.fault(name, r.name+" has no address", "give it one of the keys syslog, http and webhook")
 	}
 	f := p.fields(body, append([]string{string(r.protocol), "types", "skip", "from", "max_message", "ca", "cert", "key"}, own...)...)

@@ -33,6 +33,8 @@ func u64(b []byte) uint64 { return binary.NativeEndian.Uint64(b) }
 type Layout struct {
 	file                                    io.ReaderAt
 	pageSize, root, freelist, pages, commit uint64
+	// vet, if it is set, sees each page that a [Tree] reads.
+	vet func(p page, depth int) error
 }
 
 // Size returns the bytes that the commit's pages take.
@@ -86,7 +88,7 @@ func readMeta(file io.ReaderAt, offset, size uint64) (Layout, error) {
 	meta := page[headerSize:]
 	sum := fnv.New64a()
 	sum.Write(meta[:56])
-	l := Layout{file, u32(meta[8:]), u64(meta[16:]), u64(meta[32:]), u64(meta[40:]), u64(meta[48:])}
+	l := Layout{file, u32(meta[8:]), u64(meta[16:]), u64(meta[32:]), u64(meta[40:]), u64(meta[48:]), nil}
 	switch {
 	case offset == 0 && u32(meta) != magic:
 		return l, foreign

@@ -45,10 +45,11 @@ type opened struct {
 	raw *os.File
 	// layout is as the file was opened.
 	layout Layout
-	// A writer has db and sound, and a reader has share.
-	db    *bbolt.DB
-	sound func() error
-	share *share
+	// A writer has db, and walked once sound has passed. A reader has share.
+	db     *bbolt.DB
+	walked *walk
+	sound  func() error
+	share  *share
 }
 
 // Create makes a database that init has filled, unless path exists. The file
@@ -116,12 +117,13 @@ func Open(path string, writable bool, patience time.Duration) (*File, error) {
 
 // smallFile is the size up to which a writer looks at every page as it opens.
 // Of a larger file it reads the branches, about one page in a hundred, and
-// only its first commit waits for that.
+// only its first commit waits for that. The leaves are left to a scout.
 const smallFile = 4 << 20
 
 func (o *opened) startWriter() (err error) {
 	small := o.layout.Size() <= smallFile
-	o.sound = sync.OnceValue(func() error { return Guard(func() error { return o.layout.check(small) }) })
+	o.walked = o.layout.newWalk(small)
+	o.sound = sync.OnceValue(func() error { return Guard(o.walked.check) })
 	if small {
 		err = o.sound()
 	} else if err = o.layout.newWalk(false).freePages(); err == nil {
@@ -193,9 +195,13 @@ func (f *File) Begin() (l Layout, release func(), err error) {
 	} else if err != nil {
 		return l, nil, err
 	}
-	l = Layout{file: o.raw, pageSize: o.layout.pageSize, root: uint64(tx.Cursor().Bucket().Root())}
-	l.pages = uint64(tx.Size()) / l.pageSize
-	return l, func() { _ = tx.Rollback() }, nil
+	return o.layoutOf(tx), func() { _ = tx.Rollback() }, nil
+}
+
+// layoutOf returns the commit from which tx began.
+func (o *opened) layoutOf(tx *bbolt.Tx) Layout {
+	size := o.layout.pageSize
+	return Layout{file: o.raw, pageSize: size, root: uint64(tx.Cursor().Bucket().Root()), pages: uint64(tx.Size()) / size}
 }
 
 // BeginWhole is [File.Begin] for a caller who wants [Layout.Check]. No commit

@@ -11,18 +11,21 @@ const maxDepth = 64
 
 // Check reads every page in use. If it passes, the pages form sorted trees that
 // lie within the file, and bbolt can walk them safely.
-func (l Layout) Check() error { return l.check(true) }
+func (l Layout) Check() error { return l.newWalk(true).check() }
 
-func (l Layout) check(leaves bool) error {
-	w := l.newWalk(leaves)
+func (w *walk) check() error {
 	if err := w.freePages(); err != nil {
 		return err
 	}
-	return w.tree(l.root, nil, nil, 0, new(int))
+	return w.tree(w.root, nil, nil, 0, new(int))
 }
 
 func (l Layout) newWalk(leaves bool) *walk {
-	return &walk{Layout: l, leaves: leaves, claimed: make([]byte, l.pages/8+1)}
+	w := &walk{Layout: l, leaves: leaves, claimed: make([]byte, l.pages/8+1)}
+	if !leaves {
+		w.unread = make([]byte, len(w.claimed))
+	}
+	return w
 }
 
 // A walk visits each page once.
@@ -30,6 +33,7 @@ type walk struct {
 	Layout
 	leaves  bool
 	claimed []byte           // a bit for each page
+	unread  []byte           // and for each leaf that was only claimed
 	buffers [maxDepth][]byte // a page for each depth
 }
 
@@ -154,7 +158,10 @@ func (w *walk) tree(id uint64, low, high []byte, depth int, leafDepth *int) erro
 func (w *walk) claimChildren(p page) error {
 	elements, err := p.bytes(headerSize, p.count()*elementSize)
 	for ; err == nil && len(elements) > 0; elements = elements[elementSize:] {
-		err = w.claim(u64(elements[8:]), 1)
+		id := u64(elements[8:])
+		if err = w.claim(id, 1); err == nil {
+			w.unread[id/8] |= 1 << (id % 8)
+		}
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func fileOf(t testing.TB, count uint64, sizes ...int) (path string, whole []byte
 	err := Create(path, func(tx *bbolt.Tx) error {
 		b, err := tx.CreateBucket([]byte("b"))
 		for n := uint64(1); err == nil && n <= count; n++ {
-			err = Bucket{b}.Add(numbered(2*n), bytes.Repeat([]byte{byte(n)}, sizes[int(n)%len(sizes)]))
+			err = Bucket{Bucket: b}.Add(numbered(2*n), bytes.Repeat([]byte{byte(n)}, sizes[int(n)%len(sizes)]))
 		}
 		return err
 	})
@@ -36,7 +36,7 @@ func TestPlainReadsAgreeWithBbolt(t *testing.T) {
 		f := must(Open(path, true, 0))
 		layout, release, _ := f.Begin()
 		err := f.Update(func(tx *bbolt.Tx) error {
-			ours, theirs := layout.Tree("b"), Bucket{tx.Bucket([]byte("b"))}
+			ours, theirs := layout.Tree("b"), Bucket{Bucket: tx.Bucket([]byte("b"))}
 			for n := range 2*count + 3 {
 				k := numbered(n)
 				if got, want := ours.Get(k), theirs.Get(k); !bytes.Equal(got, want) || (got == nil) != (want == nil) {
@@ -97,21 +97,37 @@ func TestALargeCraftedFileIsDamage(t *testing.T) {
 	}
 	damaged := func(err error) bool { return errors.As(err, new(Damage)) }
 
-	for name, c := range map[string]struct {
-		craft    func([]byte)
-		inBranch bool
-	}{
-		"a loop":              {child(root), true},
-		"a page past the end": {child(1 << 40), true},
-		"a meta page":         {child(1), true},
-		"a page twice":        {child(u64(whole[lastChild(branch)-elementSize:])), true},
-		"a leaf that loops": {func(data []byte) {
+	first := page{head: whole[leaf*size:][:size], size: size}.keyAt(0)
+	before := numbered(binary.BigEndian.Uint64(first) - 2)
+	writes := map[string]func(Bucket) error{
+		"an addition":          func(b Bucket) error { return b.Add(numbered(1<<40), nil) },
+		"a deletion beside it": func(b Bucket) error { return b.Delete(before) },
+		"a step into it": func(b Bucket) error {
+			for range b.From(before) {
+			}
+			return nil
+		},
+	}
+	write := func(f *File, use func(Bucket) error) error {
+		return f.Update(func(tx *bbolt.Tx) error {
+			b, _ := f.Bucket(tx, "b")
+			return use(b)
+		})
+	}
+
+	for name, craft := range map[string]func([]byte){
+		"a loop":              child(root),
+		"a page past the end": child(1 << 40),
+		"a meta page":         child(1),
+		"a page twice":        child(u64(whole[lastChild(branch)-elementSize:])),
+		"a leaf that loops": func(data []byte) {
 			copy(data[leaf*size+8:(leaf+1)*size], whole[branch*size+8:])
-		}, false},
-		"a value past its page": {func(data []byte) { binary.NativeEndian.PutUint64(data[leaf*size+headerSize+8:], 1<<62|8) }, false},
+		},
+		"a value past its page":   func(data []byte) { binary.NativeEndian.PutUint64(data[leaf*size+headerSize+8:], 1<<62|8) },
+		"a leaf of endless pages": func(data []byte) { binary.NativeEndian.PutUint32(data[leaf*size+12:], 1<<31) },
 	} {
 		data := bytes.Clone(whole)
-		c.craft(data)
+		craft(data)
 		must(0, os.WriteFile(path, data, 0o600))
 		if err := readEverything(path); !damaged(err) {
 			t.Errorf("reading %s: %v", name, err)
@@ -122,11 +138,28 @@ func TestALargeCraftedFileIsDamage(t *testing.T) {
 			t.Errorf("checking %s: %v", name, err)
 		}
 		release()
-		if c.inBranch && !damaged(f.Update(func(*bbolt.Tx) error { return nil })) {
-			t.Errorf("%s was written to", name)
+		for how, use := range writes {
+			if err := write(f, use); !damaged(err) {
+				t.Errorf("%s, at %s: %v", name, how, err)
+			}
 		}
 		f.Close()
 	}
+
+	// A sound file takes any mix of writes, and stays sound.
+	path, _ = fileOf(t, 3000, 1500, 30, 1500, bulky+1, 5000)
+	f = must(Open(path, true, 0))
+	defer f.Close()
+	f.NoSync = true
+	for n := range uint64(300) {
+		must(0, write(f, func(b Bucket) error {
+			at := n * 997 % 3000
+			return errors.Join(b.Delete(numbered(10*(at/5))), b.Add(numbered(2*at+1), make([]byte, 40*n)))
+		}))
+	}
+	layout, release, _ := f.BeginWhole()
+	defer release()
+	must(0, layout.Check())
 }
 
 func FuzzRead(f *testing.F) {

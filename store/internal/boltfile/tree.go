@@ -66,6 +66,9 @@ func (t *tree) page(id uint64, depth int) page {
 		p.kind() != leafPage && p.kind() != branchPage || p.count() == 0 && !mayBeEmpty {
 		panic(fault{p.malformed()})
 	}
+	if t.vet != nil {
+		must(p, t.vet(p, depth))
+	}
 	t.path = append(t.path[:min(depth, len(t.path))], p)
 	return p
 }
@@ -96,11 +99,16 @@ func (p page) search(key []byte) int {
 
 func (t *tree) child(p page, i, depth int) page { return t.page(u64(p.element(i)[8:]), depth+1) }
 
-func (t *tree) find(key []byte) (value []byte, nested bool) {
+func (t *tree) leafOf(key []byte) page {
 	p := t.page(t.root, 0)
 	for depth := 0; p.kind() == branchPage; depth++ {
 		p = t.child(p, p.search(key), depth)
 	}
+	return p
+}
+
+func (t *tree) find(key []byte) (value []byte, nested bool) {
+	p := t.leafOf(key)
 	i := p.search(key)
 	if i == int(p.count()) || !bytes.Equal(p.keyAt(i), key) {
 		return nil, false

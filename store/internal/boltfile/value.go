@@ -18,13 +18,29 @@ const (
 const MaxValue = 129 << 20
 
 // A Bucket is a [Tree] that is being written.
-type Bucket struct{ *bbolt.Bucket }
+type Bucket struct {
+	*bbolt.Bucket
+	scout *tree
+}
+
+// Put stores a small value.
+func (b Bucket) Put(key, value []byte) error {
+	b.scout.visit(key)
+	return b.Bucket.Put(key, value)
+}
+
+// Delete removes what Put stored.
+func (b Bucket) Delete(key []byte) error {
+	b.scout.visitAround(key)
+	return b.Bucket.Delete(key)
+}
 
 // Add stores a value of any size under a key that is not in use.
 func (b Bucket) Add(key, value []byte) error {
 	if len(value) <= bulky {
 		return b.Put(key, value)
 	}
+	b.scout.visit(key)
 	own, err := b.CreateBucket(key)
 	if err != nil {
 		return err
@@ -34,6 +50,7 @@ func (b Bucket) Add(key, value []byte) error {
 
 // Get implements [Tree].
 func (b Bucket) Get(key []byte) []byte {
+	b.scout.visit(key)
 	if value := b.Bucket.Get(key); value != nil {
 		return value
 	}
@@ -46,8 +63,10 @@ func (b Bucket) Get(key []byte) []byte {
 // From implements [Tree].
 func (b Bucket) From(start []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
+		b.scout.visitAround(start)
 		c := b.Cursor()
 		for k, _ := c.Seek(start); k != nil && yield(k); {
+			b.scout.visitAround(k)
 			k, _ = c.Next()
 		}
 	}
@@ -56,6 +75,7 @@ func (b Bucket) From(start []byte) iter.Seq[[]byte] {
 // Below implements [Tree].
 func (b Bucket) Below(end []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
+		b.scout.visitAround(end)
 		c := b.Cursor()
 		k, _ := c.Seek(end)
 		if k == nil {
@@ -64,6 +84,7 @@ func (b Bucket) Below(end []byte) iter.Seq[[]byte] {
 			k, _ = c.Prev()
 		}
 		for k != nil && yield(k) {
+			b.scout.visitAround(k)
 			k, _ = c.Prev()
 		}
 	}

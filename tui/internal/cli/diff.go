@@ -54,7 +54,7 @@ func (a *app) printDiff(ctx context.Context, indent string, from store.ContentRe
 	}
 	files, _ := riskyFirst(r)
 	for _, f := range files {
-		heading := string(f.Status) + " " + safe.Path(string(f.Path))
+		heading := safe.Line(string(f.Status)) + " " + safe.Path(string(f.Path))
 		if note := words.File(f); note != "" {
 			heading += " (" + note + ")"
 		}

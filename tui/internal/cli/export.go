@@ -118,9 +118,15 @@ func (a *app) exportTo(cmd *cobra.Command, file string, format exportFormat, wri
 	if err != nil {
 		return err
 	}
-	if sameFile(path, source) || sameFile(path, filepath.Join(source, store.FileName)) || sameFile(path, filepath.Join(string(a.home), store.FileName)) ||
-		sameFile(path, filepath.Join(string(a.home), "journal.key")) {
-		return runner.Invalid.Errorf("%s is a journal or its key, and would be replaced", file).WithHint("give -o another name")
+	identities, _ := cmd.Flags().GetStringArray("identity") // the flag exists
+	precious := append(slices.Clone(identities), source, strings.TrimSuffix(source, ".db")+".key")
+	for _, dir := range []string{string(a.home), source, filepath.Dir(source)} {
+		precious = append(precious, filepath.Join(dir, store.FileName), filepath.Join(dir, "journal.key"))
+	}
+	for _, name := range precious {
+		if other, err := a.abs(name); err == nil && sameFile(path, other) {
+			return runner.Invalid.Errorf("%s is a journal or its key, and would be replaced", file).WithHint("give -o another name")
+		}
 	}
 	err = writeWhole(path, write)
 	if failure, ok := errors.AsType[writeFailure](err); ok {

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +49,9 @@ func (a *app) exportJournal(cmd *cobra.Command, w io.Writer, journal store.Reade
 		return err
 	}
 	source := journal.(store.Source) // as all that app.journal returns is
+	if bounded, ok := source.(foreign); ok {
+		source = bounded.Source // an export streams its content
+	}
 	if to == nil {
 		return store.Export(cmd.Context(), w, source, task)
 	}
@@ -61,7 +66,7 @@ func (a *app) exportJournal(cmd *cobra.Command, w io.Writer, journal store.Reade
 }
 
 // openExport returns a journal that lasts as long as the process. Its files have no names.
-func (a *app) openExport(cmd *cobra.Command, path string) (store.Reader, error) {
+func (a *app) openExport(cmd *cobra.Command, path string) (*store.Journal, error) {
 	var identities store.Identities
 	given, _ := cmd.Flags().GetStringArray("identity") // the flag exists
 	for _, name := range given {
@@ -75,18 +80,17 @@ func (a *app) openExport(cmd *cobra.Command, path string) (store.Reader, error) 
 			return nil, runner.Invalid.Errorf("cannot use the identity %s: %v", name, err).WithHint("give the file that age-keygen wrote")
 		}
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe with no writer must not hang
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	defer context.AfterFunc(cmd.Context(), func() { file.Close() })()
 	journal, err := slowly(a, "reading the export", func() (*store.Journal, error) { return store.OpenExport(cmd.Context(), file, identities) })
 	if errors.Is(err, store.ErrNoIdentity) {
 		return nil, runner.Failed.Errorf("%v", err).WithHint("give --identity the file with the secret key of one of its recipients")
-	} else if err != nil {
-		return nil, err
 	}
-	return journal, nil
+	return journal, err
 }
 
 // readKeys returns the text of a small file of keys, which may be a pipe.

@@ -46,10 +46,19 @@ func (a *app) journal(cmd *cobra.Command) (store.Reader, error) {
 	if absent(path) {
 		return nil, runner.NotFound.Errorf("there is no journal at %s", path).WithHint("--journal takes an export, a %s, or the folder that holds one", store.FileName)
 	}
-	if store.IsExport(path) {
-		return a.openExport(cmd, path)
+	if !isPipe(path) && !store.IsExport(path) {
+		return foreign{runner.ReadJournal(path)}, nil
 	}
-	return runner.ReadJournal(path), nil
+	export, err := a.openExport(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	return foreign{export}, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
 // absent reports whether path is neither a file nor a folder with a journal.
@@ -67,6 +76,9 @@ func taskIn(ctx context.Context, journal store.Reader, args []string) (store.Tas
 		return 0, nil
 	}
 	task, err := findTask(ctx, journal, args[0])
+	if errors.Is(err, store.ErrNoKey) && task.ID.UnmarshalText([]byte(args[0])) == nil {
+		return task.ID, nil // its headers can be read, and then the key is missed
+	}
 	return task.ID, err
 }
 

@@ -150,7 +150,7 @@ func (a *app) printFiles(indent string, r store.Request) {
 			size = fmt.Sprintf("%s %s in %s", a.ink.paint(green, fmt.Sprint("+", added)),
 				a.ink.paint(red, fmt.Sprint("-", removed)), words.Count(len(f.Hunks), "hunk"))
 		}
-		rows = append(rows, []string{mark + " " + string(f.Status), safe.Path(string(f.Path)), strings.TrimSpace(size + "  " + words.File(f))})
+		rows = append(rows, []string{mark + " " + safe.Line(string(f.Status)), safe.Path(string(f.Path)), strings.TrimSpace(size + "  " + words.File(f))})
 	}
 	for _, folder := range r.NewFolders {
 		rows = append(rows, []string{"  added", safe.Path(string(folder) + "/"), "empty folder"})

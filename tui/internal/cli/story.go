@@ -138,6 +138,9 @@ func (s *story) excuseAbsent(err error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		s.aside("this content is not in this copy of the journal")
 		return nil
+	} else if errors.Is(err, errTooLarge) {
+		s.aside(errTooLarge.Error())
+		return nil
 	}
 	return err
 }
