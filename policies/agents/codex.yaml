@@ -67,21 +67,18 @@ files:
     # A hook that is a command would start a shell, twice for each tool call.
     [mcp_servers.agentgate_hooks]
     url = "{{hooks}}/mcp"
+  # A version that lacks this kind of hook passes over it here. In requirements.toml it would not start.
+  /etc/codex/hooks.json: |
+    {"hooks": {
+      "PreToolUse": [{"hooks": [{
+        "type": "mcp_tool", "server": "agentgate_hooks", "tool": "tool",
+        "input": {"tool_name": "${tool_name}", "tool_input": "${tool_input}", "tool_use_id": "${tool_use_id}"}
+      }]}],
+      "PostToolUse": [{"hooks": [{
+        "type": "mcp_tool", "server": "agentgate_hooks", "tool": "result", "input": {"hook_event_name": "PostToolUse"}
+      }]}]
+    } }
   /etc/codex/requirements.toml: |
-    [[hooks.PreToolUse]]
-    [[hooks.PreToolUse.hooks]]
-    type = "mcp_tool"
-    server = "agentgate_hooks"
-    tool = "tool"
-    input = {tool_name = "${tool_name}", tool_input = "${tool_input}", tool_use_id = "${tool_use_id}"}
-
-    [[hooks.PostToolUse]]
-    [[hooks.PostToolUse.hooks]]
-    type = "mcp_tool"
-    server = "agentgate_hooks"
-    tool = "result"
-    input = {hook_event_name = "PostToolUse"}
-
     [[hooks.UserPromptSubmit]]
     hooks = [{type = "command", command = "{{agentgate}} hook prompt"}]
 
