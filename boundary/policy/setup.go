@@ -12,7 +12,7 @@ import (
 	"agentgate/boundary/internal/yamltree"
 )
 
-// HostImage, in place of an image's name, stands for this machine's toolchains.
+// HostImage stands, in place of an image's name, for this machine's toolchains.
 const HostImage = "host"
 
 // A Setup is a command that installs a project's dependencies, in a sandbox of its own.

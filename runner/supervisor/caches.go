@@ -101,7 +101,7 @@ func (p *plan) fitsHome(g snapshot.Graft) bool {
 // graftLinks lead from the home folder to its grafts.
 func (p *plan) graftLinks() (links []wire.Link) {
 	for _, g := range snapshot.Grafts(p.box.Layers.Lower) {
-		if rest, inHome := g.InHome(); inHome && !(g.Shared && p.wary) && p.fitsHome(g) {
+		if rest, inHome := g.InHome(); inHome && (!g.Shared || !p.wary) && p.fitsHome(g) {
 			links = append(links, wire.Link{Path: store.Text(path.Join(p.box.View.Home, rest)), To: store.Text(p.box.Project) + "/" + g.Path})
 		}
 	}

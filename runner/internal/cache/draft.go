@@ -200,12 +200,15 @@ func (u unpacker) share(name string) error {
 	if err != nil {
 		return err
 	}
-	from, fromErr := u.base.Open(path.Dir(name))
-	defer from.Close()
-	to, toErr := u.to.Open(path.Dir(name))
-	defer to.Close()
-	if err := errors.Join(fromErr, toErr); err != nil {
+	from, err := u.base.Open(path.Dir(name))
+	if err != nil {
 		return err
 	}
+	defer from.Close()
+	to, err := u.to.Open(path.Dir(name))
+	if err != nil {
+		return err
+	}
+	defer to.Close()
 	return unix.Linkat(int(from.Fd()), path.Base(name), int(to.Fd()), path.Base(name), 0)
 }

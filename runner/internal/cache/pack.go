@@ -60,7 +60,7 @@ func isUntouched(merged fs.FileInfo, lower, upper string) bool {
 func packFile(archive *tar.Writer, header *tar.Header, name string) error {
 	f, err := os.Open(name)
 	if err != nil {
-		return nil //nolint:nilerr // a cache may lack anything
+		return nil // a cache may lack anything
 	}
 	defer f.Close()
 	if err = archive.WriteHeader(header); err == nil {

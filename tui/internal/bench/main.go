@@ -36,6 +36,7 @@ func groups() []group {
 		{"console", measureConsole},
 		{"verdict", measureVerdict},
 		{"execs", measureExecs},
+		{"go", measureGoBuild},
 		{"approve", measureApprove},
 		{"commit", measureCommit},
 		{"history", measureHistory},
