@@ -15,10 +15,29 @@ PACKAGES = ./... ./testdata/harness/... ./testdata/soak/...
 # Their results depend on the engine, which the test cache cannot see.
 TEST = go test -count=1 -vet=off -tags crashpoints -parallel 4
 
-.PHONY: build demo lint check test soak bench anomalies picture clean
+.PHONY: build install uninstall dist darwin vulncheck demo lint check test soak bench anomalies picture clean
+
+# docs/install.md describes PREFIX, DESTDIR, GUESTS, TARGETS and DIST.
+RELEASE = VERSION='$(VERSION)' PACKAGES='$(PACKAGES)' .ci/release
 
 build:
-	go build -ldflags '-X agentgate/runner.version=$(VERSION)' -o agentgate .
+	@$(RELEASE) build
+
+install:
+	@$(RELEASE) install
+
+uninstall:
+	@$(RELEASE) uninstall
+
+dist:
+	@$(RELEASE) dist
+
+darwin:
+	@$(RELEASE) darwin
+
+# VULNDB is the URL of another database than Go's own.
+vulncheck:
+	tool=$$(.ci/tool golang.org/x/vuln/cmd/govulncheck 1.11.0) && "$$tool" $(if $(VULNDB),-db '$(VULNDB)') .
 
 demo: build
 	@.ci/demo
@@ -30,7 +49,8 @@ check: lint
 	@.ci/need tmux busybox curl python3 npm bwrap
 	.ci/engine run $(TEST) -skip TestEndToEnd/slow- -timeout 10m ./...
 
-test: lint
+test: lint darwin
+	@.ci/need dpkg groff
 	@.ci/need rsyslogd rsyslog-tls promtool cmark-gfm docker-registry
 	@.ci/need tmux busybox curl python3 npm gcc ssh sshd podman runc rootlesskit newuidmap bwrap runsc
 	@.ci/secret-stores >/dev/null
@@ -58,4 +78,4 @@ picture: build
 	.ci/engine run .ci/picture
 
 clean:
-	rm -f agentgate
+	rm -rf agentgate dist

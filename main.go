@@ -15,13 +15,10 @@ func main() { os.Exit(play(os.Args[1:])) }
 
 // play picks one of the program's roles, and returns its exit code.
 func play(args []string) int {
+	if code, played := guest.Play(args); played {
+		return code
+	}
 	switch {
-	case len(args) == 2 && args[0] == guest.Role:
-		return guest.Main(args[1])
-	case len(args) == 2 && args[0] == guest.KeeperRole:
-		return guest.Keep(args[1])
-	case guest.Inside():
-		return guest.Ask(args, os.Stdout, os.Stderr)
 	case len(args) == 2 && args[0] == runner.SupervisorRole:
 		return supervisor.Main(runner.Home(args[1]))
 	case len(args) > 0 && args[0] == supervisor.HelperRole:

@@ -43,7 +43,7 @@ func TestTopLevel(t *testing.T) {
 	}
 	var got []string
 	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "agentgate" {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "agentgate" && name != "dist" {
 			got = append(got, name)
 		}
 	}

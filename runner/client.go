@@ -4,28 +4,34 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
 
 // A Client calls the supervisor of one [Home], and starts it when it is not
-// running. It holds no connection, is safe for concurrent use, and returns
-// errors that [AsError] gives a code and a hint.
+// running, or in place of an idle one of another build. It holds no connection,
+// is safe for concurrent use, and returns errors that [AsError] gives a code and a hint.
 type Client struct {
 	home Home
 	// passive is set for a client that never starts the supervisor.
 	passive bool
 	// noResume is set for one whose decisions resume no agent.
 	noResume bool
+	mismatch *atomic.Pointer[Error]
 }
 
 // NewClient returns a client of home's supervisor.
-func NewClient(home Home) *Client { return &Client{home: home} }
+func NewClient(home Home) *Client { return &Client{home: home, mismatch: new(atomic.Pointer[Error])} }
 
 // Passive returns a client that fails with [ErrNotRunning] where c would start
 // the supervisor.
-func (c *Client) Passive() *Client { return &Client{home: c.home, passive: true, noResume: c.noResume} }
+func (c *Client) Passive() *Client {
+	passive := *c
+	passive.passive = true
+	return &passive
+}
 
 // Tasks implements [store.Reader].
 func (c *Client) Tasks(ctx context.Context) ([]store.Task, error) {

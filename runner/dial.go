@@ -22,7 +22,8 @@ const SupervisorRole = "__supervisor"
 // A connection is one call, which ends with its context.
 type connection struct {
 	*wire.Conn
-	ctx context.Context
+	ctx      context.Context
+	greeting wire.Greeting
 }
 
 // explain turns a failure to receive into an error for the operator.
@@ -51,6 +52,10 @@ func (c *Client) begin(ctx context.Context, op wire.Op, request any) (*connectio
 	const attempts = 4
 	for range attempts {
 		conn, err := c.greet(ctx)
+		if err == nil {
+			conn, err = c.meet(conn, op)
+		}
+		refusal, refused := errors.AsType[*Error](err)
 		switch {
 		case err == nil:
 			if err := conn.Begin(op, request); err != nil {
@@ -60,6 +65,9 @@ func (c *Client) begin(ctx context.Context, op wire.Op, request any) (*connectio
 			return conn, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
+		case refused:
+			return nil, refusal
+		case errors.Is(err, errRetired):
 		case !hungUp(err) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ECONNREFUSED):
 			return nil, Failed.Errorf("cannot reach the supervisor in %s: %v", c.home, err).
 				WithHint("set AGENTGATE_HOME to a folder of your own")
@@ -78,9 +86,9 @@ func (c *Client) greet(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := &connection{wire.New(raw, wire.FromOperator), ctx}
+	conn := &connection{Conn: wire.New(raw, wire.FromOperator), ctx: ctx}
 	conn.CloseWith(ctx)
-	if err := conn.Receive(&wire.None{}); err != nil {
+	if err := conn.Receive(&conn.greeting); err != nil {
 		conn.Close()
 		return nil, err
 	}
@@ -130,9 +138,14 @@ func (c *Client) spawn() error {
 // keepDescriptors keeps what this process inherited from the supervisor, which
 // would hold a caller's pipes and locks open for as long as it lives.
 func keepDescriptors() {
-	entries, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > syscall.Stderr {
 			syscall.CloseOnExec(fd)
 		}
 	}

@@ -64,7 +64,7 @@ func (g *gatherer) private(name, target string) error {
 		return errors.New("it is a link to a file of the project that the policy withholds")
 	}
 	for part := range strings.SplitSeq(target, "/") {
-		if slices.Contains([]string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", "keyrings", "gcloud"}, part) && !strings.Contains(name, "/"+part) {
+		if slices.Contains([]string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", "keyrings", "Keychains", "gcloud"}, part) && !strings.Contains(name, "/"+part) {
 			return errors.New("it is a link into a folder of credentials")
 		}
 	}

@@ -1,3 +1,5 @@
+//go:build linux
+
 package guest
 
 import (
@@ -35,14 +37,14 @@ A denial exits 126, with the reason on stderr. $AGENTGATE_NOTICES names a file
 that gains a line for each decision that nothing waited for.
 `
 
-// Inside reports whether this process is a sandbox's copy of agentgate.
-func Inside() bool {
+// inside reports whether this process is a sandbox's copy of agentgate.
+func inside() bool {
 	program, err := os.Executable()
 	return err == nil && strings.HasPrefix(program, wire.ProgramDir+"/")
 }
 
-// Ask runs the command line of a sandbox, and returns its exit code.
-func Ask(args []string, stdout, stderr io.Writer) int {
+// runAsk runs the command line of a sandbox, and returns its exit code.
+func runAsk(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 2 && args[0] == trampolineRole {
 		return trampoline(args[1], args[2:])
 	}

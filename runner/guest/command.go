@@ -1,3 +1,5 @@
+//go:build linux
+
 package guest
 
 import (
@@ -14,6 +16,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"agentgate/runner/internal/execgate"
 	"agentgate/runner/internal/wire"
@@ -199,16 +203,16 @@ func (c *command) kill(k wire.Kill) error {
 	switch {
 	case target == 0:
 		return nil
-	case k.All && k.Signal == int(syscall.SIGSTOP):
+	case k.All && k.Signal == "SIGSTOP":
 		c.stopper.stop()
 		return nil
-	case k.All && k.Signal == int(syscall.SIGCONT):
+	case k.All && k.Signal == "SIGCONT":
 		c.stopper.goOn()
 		return nil
 	case k.All:
 		target = -1
 	}
-	if err := syscall.Kill(target, syscall.Signal(k.Signal)); !errors.Is(err, syscall.ESRCH) {
+	if err := syscall.Kill(target, unix.SignalNum(k.Signal)); !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	return nil

@@ -1,11 +1,5 @@
-// Package guest is agentgate inside a sandbox.
-//
-// [Main] is the sandbox's first process. It starts the task's command, owns its
-// terminal, watches its execs, carries its connections, reaps its children and
-// reads its stage, all at the supervisor's word, over one multiplexed stream on its standard input and output. It shares
-// the task's user, so the supervisor takes what it says as a claim.
-//
-// [Ask] is the agentgate command that a task can run.
+//go:build linux
+
 package guest
 
 import (
@@ -28,9 +22,6 @@ import (
 	"agentgate/store"
 )
 
-// Role is the argument that makes this program the guest.
-const Role = wire.GuestRole
-
 type guest struct {
 	stage   stage.Stage
 	session *yamux.Session
@@ -39,9 +30,9 @@ type guest struct {
 	proxyPort atomic.Int64
 }
 
-// Main serves the supervisor until it is gone, and returns an exit code. The
+// runGuest serves the supervisor until it is gone, and returns an exit code. The
 // kernel then ends every process in the sandbox.
-func Main(project string) int {
+func runGuest(project string) int {
 	if err := serve(project); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
@@ -133,7 +124,7 @@ func obey[Request any](conn *wire.Conn, do func(Request) error) error {
 // ending it with a signal, and from starving it of threads.
 func harden() error {
 	if os.Getpid() != 1 {
-		return fmt.Errorf("%s is for the first process of a sandbox", Role)
+		return fmt.Errorf("%s is for the first process of a sandbox", wire.GuestRole)
 	}
 	// Ignoring signals would pass that on to the command. Catching them does not.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"agentgate/runner/internal/socket"
 )
 
@@ -18,32 +16,18 @@ import (
 // touches nothing; its sandboxes end with it. If only the socket is, lost is called.
 func watchHome(lock *os.File, lost func()) (stop func()) {
 	home := filepath.Dir(lock.Name())
-	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	stop, err := watchFolder(home, func() {
+		held, _ := lock.Stat()
+		if named, _ := os.Stat(lock.Name()); !os.SameFile(held, named) {
+			log.Fatalf("%s is gone", lock.Name())
+		}
+		if !socket.Exists(home) {
+			lost()
+		}
+	})
 	if err != nil {
 		report(err)
 		return func() {}
 	}
-	events := os.NewFile(uintptr(fd), "inotify")
-	_, err = unix.InotifyAddWatch(fd, home, unix.IN_DELETE|unix.IN_MOVED_FROM|unix.IN_MOVE_SELF)
-	report(err)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for buffer := make([]byte, 4096); ; {
-			if _, err := events.Read(buffer); err != nil {
-				return
-			}
-			held, _ := lock.Stat()
-			if named, _ := os.Stat(lock.Name()); !os.SameFile(held, named) {
-				log.Fatalf("%s is gone", lock.Name())
-			}
-			if !socket.Exists(home) {
-				lost()
-			}
-		}
-	}()
-	return func() {
-		events.Close()
-		<-done
-	}
+	return stop
 }

@@ -23,9 +23,7 @@ const reserve = 512 << 20
 // fitLimits fills in what a policy leaves open, in proportion to the machine.
 func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
 	const mebibyte = 1 << 20
-	var machine syscall.Sysinfo_t
-	_ = syscall.Sysinfo(&machine) // fails only for a bad pointer
-	limits := shareOf(sandbox.Machine{CPUs: runtime.NumCPU(), Memory: int64(machine.Totalram) * int64(machine.Unit)}, set)
+	limits := shareOf(sandbox.Machine{CPUs: runtime.NumCPU(), Memory: machineMemory()}, set)
 	limits.Disk, limits.Time, limits.Tokens = cmp.Or(set.Disk, max(freeSpace(home)/2/mebibyte, 1)*mebibyte), set.Time, set.Tokens
 	if !interactive {
 		limits.Time = cmp.Or(set.Time, unattendedTime)
@@ -35,8 +33,8 @@ func fitLimits(set policy.Limits, home string, interactive bool) store.Limits {
 
 func freeSpace(dir string) int64 {
 	var disk syscall.Statfs_t
-	_ = syscall.Statfs(dir, &disk) // a disk that cannot say counts as full
-	return int64(disk.Bavail) * disk.Bsize
+	_ = syscall.Statfs(dir, &disk)                // a disk that cannot say counts as full
+	return int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // it is narrower on macOS
 }
 
 // A meter watches the limits that the engine cannot enforce: time and disk.

@@ -85,7 +85,7 @@ func (s *supervisor) serve(raw *net.UnixConn, routes map[wire.Op]handler) {
 	// When the supervisor leaves, a client has a moment to take its last words.
 	defer context.AfterFunc(s.life, func() { _ = raw.SetDeadline(time.Now().Add(time.Second)) })()
 	var op wire.Op
-	if socket.CheckPeer(raw) != nil || conn.Send(wire.None{}) != nil || conn.Receive(&op) != nil {
+	if socket.CheckPeer(raw) != nil || conn.Send(s.greeting) != nil || conn.Receive(&op) != nil {
 		conn.Close()
 		return
 	}
@@ -96,6 +96,17 @@ func (s *supervisor) serve(raw *net.UnixConn, routes map[wire.Op]handler) {
 		s.activity.end()
 		return
 	}
+	if op == wire.OpRetire && conn.Receive(&wire.None{}) == nil {
+		s.makeWay(conn)
+		return
+	}
+	done, err := s.countCall(op)
+	if err != nil {
+		fail(conn, err)
+		conn.Close()
+		return
+	}
+	defer done()
 	dispatch(s.life, routes, op, conn)
 }
 

@@ -36,6 +36,7 @@ type supervisor struct {
 	home     runner.Home
 	operator store.Actor
 	since    time.Time
+	greeting wire.Greeting
 
 	journal   *store.Journal
 	snapshots *snapshot.Store
@@ -76,6 +77,9 @@ type supervisor struct {
 	live     map[store.TaskID]*live
 	checking map[checkKey]int
 	closing  bool
+	// calls counts those in progress. Once retiring is set there are no more.
+	calls    int
+	retiring bool
 	// farewells are the callers who wait for the supervisor to be gone.
 	farewells []*wire.Conn
 }
@@ -150,6 +154,7 @@ func run(home runner.Home, ready func()) error {
 }
 
 func open(life context.Context, home runner.Home) (*supervisor, error) {
+	greeting := wire.Greeting{Version: runner.Version(), Build: wire.InstalledBuild()}
 	journal, err := store.Keys{Keyring: keystore.Of(os.Getenv)}.Open(string(home))
 	if err != nil {
 		return nil, err
@@ -158,6 +163,7 @@ func open(life context.Context, home runner.Home) (*supervisor, error) {
 		home:     home,
 		operator: store.Operator(login()),
 		since:    time.Now(),
+		greeting: greeting,
 		journal:  journal,
 		caches:   cache.Open(filepath.Join(string(home), "caches")),
 		engines:  backend.NewPool(string(home)),

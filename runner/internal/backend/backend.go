@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agentgate/runner/internal/bwrap"
+	"agentgate/runner/internal/carried"
 	"agentgate/runner/internal/docker"
 	"agentgate/runner/internal/sandbox"
 )
@@ -18,8 +19,8 @@ type Pool struct {
 
 // NewPool returns a pool that keeps its files in the folder home.
 func NewPool(home string) *Pool {
-	program := sandbox.Installer(home)
-	return &Pool{docker: docker.NewPool(home, program), bwrap: bwrap.NewPool(home, program)}
+	programs := sandbox.NewPrograms(home, carried.Guests())
+	return &Pool{docker: docker.NewPool(home, programs.For), bwrap: bwrap.NewPool(home, programs.Own)}
 }
 
 // Choose returns the engine for a new sandbox, as the caller's environment

@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"context"
+	"runtime"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/bwrap"
@@ -12,10 +13,10 @@ import (
 )
 
 // Default returns the backend for a caller who names none. It is bubblewrap,
-// with fallback set, only if there is no engine: never in place of one that is
+// with fallback set, only on Linux with no engine: never in place of one that is
 // named, or that is down.
 func Default(env []string) (backend string, fallback bool) {
-	if named := project.Getenv(env, "AGENTGATE_BACKEND"); named != "" || !docker.Absent(env) {
+	if named := project.Getenv(env, "AGENTGATE_BACKEND"); named != "" || runtime.GOOS != "linux" || !docker.Absent(env) {
 		return cmp.Or(named, sandbox.Docker), false
 	}
 	return sandbox.Bubblewrap, true

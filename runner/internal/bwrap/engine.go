@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package bwrap makes sandboxes with bubblewrap, which needs no engine and no root.
 //
 // What an engine would do around a container is done here. A helper process

@@ -26,7 +26,7 @@ type Pool struct {
 	// prefix begins the name of all that this supervisor made.
 	prefix  string
 	count   atomic.Int64
-	program func() (sandbox.Program, error)
+	program func(architecture string) (sandbox.Program, error)
 
 	// life ends with the pool, and so does the work.
 	life context.Context
@@ -41,7 +41,7 @@ type Pool struct {
 }
 
 // NewPool returns a pool that keeps its files in the folder home.
-func NewPool(home string, program func() (sandbox.Program, error)) *Pool {
+func NewPool(home string, program func(architecture string) (sandbox.Program, error)) *Pool {
 	p := &Pool{
 		dir:     filepath.Join(home, "sandbox"),
 		stages:  filepath.Join(home, "stages"),

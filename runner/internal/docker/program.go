@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -46,11 +45,7 @@ func (e *Engine) program(ctx context.Context) (sandbox.Program, error) {
 	if err != nil {
 		return sandbox.Program{}, err
 	}
-	if architecture != runtime.GOARCH {
-		return sandbox.Program{}, runner.NotStarted.Errorf("the Docker engine at %s runs on %s, and this agentgate is built for %s", e.endpoint, architecture, runtime.GOARCH).
-			WithHint("name an engine with the same kind of processor, or run agentgate on that machine")
-	}
-	return e.pool.program()
+	return e.pool.program(architecture)
 }
 
 // executable is the file of a program that goes last, so that its size shows that all have arrived.

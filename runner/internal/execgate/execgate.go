@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package execgate stops each execve of a process tree until it is answered,
 // by seccomp user notification.
 //

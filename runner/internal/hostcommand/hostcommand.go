@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -104,14 +103,10 @@ func Serve(ctx context.Context, c store.Command, env []string, stdin io.Reader, 
 	cmd.Args, cmd.Dir = c.Args, string(c.Dir)
 	cmd.Env = append(slices.Clip(env), "PWD="+cmd.Dir)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	// The parent whose death the kernel signals is this thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	// This also bounds the wait for a background process that keeps the output open.
 	cmd.WaitDelay = 2 * time.Second
-	err := cmd.Run()
+	err := runTied(cmd)
 	if cmd.ProcessState == nil {
 		return 0, fmt.Errorf("cannot start %s: %w", c.Program, err)
 	}

@@ -1,3 +1,5 @@
+//go:build linux
+
 package probe
 
 import (
@@ -5,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -16,57 +17,14 @@ import (
 	"agentgate/runner/internal/sandbox"
 )
 
-// The limits that the probe runs into.
-const (
-	cpus      = 0.5
-	memory    = 256 << 20
-	processes = 48
-	writeRate = 1 << 20
-)
-
-// SeccompProfile refuses one harmless call.
-const SeccompProfile = `{"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["getpriority"], "action": "SCMP_ACT_ERRNO"}]}`
-
-// A limit is a lock that a policy has to ask for.
-type limit struct {
-	lock sandbox.Lock
-	// setting is its key and value under a policy's limits.
-	setting string
-	try     func() (bool, string)
-}
-
-// limits are in the order to try them: memory's ends the probe.
-func limits() []limit {
-	return []limit{
-		{sandbox.Seccomp, "", tryProfile},
-		{sandbox.DiskRateLimit, fmt.Sprintf("disk_write: %dKiB/s", writeRate>>10), tryDisk},
-		{sandbox.CPULimit, fmt.Sprint("cpus: ", cpus), tryCPU},
-		{sandbox.ProcessLimit, fmt.Sprint("processes: ", processes), tryProcesses},
-		{sandbox.MemoryLimit, fmt.Sprintf("memory: %dMiB", memory>>20), tryMemory},
-	}
-}
-
-// Policy returns a policy that asks for each limit that a backend has, and the
-// arguments that try them. It needs [SeccompProfile] beside it, as profile.
-func Policy(lacks map[sandbox.Lock]string, profile string) (text string, args []string) {
-	var settings []string
-	for _, l := range limits() {
-		if _, lacking := lacks[l.lock]; lacking {
-			continue
-		}
-		if args = append(args, string(l.lock)); l.lock == sandbox.Seccomp {
-			text = "sandbox: {seccomp: " + profile + "}\n"
-		} else {
-			settings = append(settings, l.setting)
-		}
-	}
-	return text + "extends: none\nlimits: {" + strings.Join(settings, ", ") + "}\n", args
-}
-
 func tryLimits(locks []string, report reporter) {
+	tries := map[sandbox.Lock]func() (bool, string){
+		sandbox.Seccomp: tryProfile, sandbox.DiskRateLimit: tryDisk, sandbox.CPULimit: tryCPU,
+		sandbox.ProcessLimit: tryProcesses, sandbox.MemoryLimit: tryMemory,
+	}
 	for _, l := range limits() {
 		if slices.Contains(locks, string(l.lock)) {
-			report(l.lock, l.try)
+			report(l.lock, tries[l.lock])
 		}
 	}
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package probe
 
 import (
@@ -18,9 +20,6 @@ import (
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/wire"
 )
-
-// pauseFor is how long the probe is paused.
-const pauseFor = 400 * time.Millisecond
 
 func tryLocks(bait Bait, stdin io.Reader, report reporter) {
 	report(sandbox.NoNetwork, bait.tryNetwork)

@@ -18,6 +18,9 @@ import (
 	"agentgate/store"
 )
 
+// pauseFor is how long the probe is paused.
+const pauseFor = 400 * time.Millisecond
+
 // Findings are by their lock.
 type Findings map[sandbox.Lock]Finding
 

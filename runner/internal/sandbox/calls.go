@@ -4,6 +4,8 @@ import (
 	"context"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -33,12 +35,12 @@ func (b *Sandbox) SetRules(ctx context.Context, rules wire.Rules) error {
 
 // Signal signals the command's process group.
 func (b *Sandbox) Signal(ctx context.Context, signal syscall.Signal) error {
-	return b.order(ctx, wire.OpKill, wire.Kill{Signal: int(signal)})
+	return b.order(ctx, wire.OpKill, wire.Kill{Signal: unix.SignalName(signal)})
 }
 
 // SignalAll signals every process but the guest.
 func (b *Sandbox) SignalAll(ctx context.Context, signal syscall.Signal) error {
-	return b.order(ctx, wire.OpKill, wire.Kill{Signal: int(signal), All: true})
+	return b.order(ctx, wire.OpKill, wire.Kill{Signal: unix.SignalName(signal), All: true})
 }
 
 // Tell leaves a line for the task to read.

@@ -23,7 +23,8 @@ func diskOf(dir string) (string, bool) {
 	if unix.Stat(dir, &stat) != nil {
 		return "", false
 	}
-	device, err := filepath.EvalSymlinks(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(stat.Dev), unix.Minor(stat.Dev)))
+	number := uint64(stat.Dev) //nolint:unconvert // it is narrower on macOS
+	device, err := filepath.EvalSymlinks(fmt.Sprintf("/sys/dev/block/%d:%d", unix.Major(number), unix.Minor(number)))
 	if _, notPartition := os.Stat(filepath.Join(device, "partition")); notPartition == nil {
 		device = filepath.Dir(device)
 	}

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 
 	"agentgate/runner/internal/wire"
@@ -17,8 +16,8 @@ import (
 
 const self = "/proc/self/exe"
 
-// A Program is the copy of this executable that sandboxes run. Being a copy, it
-// outlasts an upgrade, and the task's user can read it.
+// A Program is the copy of this executable, or of a guest that it carries, that
+// sandboxes run. Being a copy, it outlasts an upgrade, and the task's user can read it.
 type Program struct {
 	// Dir is shown at [wire.ProgramDir].
 	Dir string
@@ -47,21 +46,6 @@ func (p Program) path(image Image) string {
 		return portableDir
 	}
 	return nativeDir
-}
-
-// Installer returns a function that gives the program, which it keeps in the
-// folder home from its first success on.
-func Installer(home string) func() (Program, error) {
-	var mu sync.Mutex
-	var installed Program
-	return func() (_ Program, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if installed.Dir == "" {
-			installed, err = install(filepath.Join(home, "sandbox", "program"))
-		}
-		return installed, err
-	}
 }
 
 // install copies this executable into a folder below parent, unless it is there.
@@ -97,10 +81,20 @@ func fill(dir string) error {
 			return err
 		}
 	}
+	program, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	return complete(dir, program)
+}
+
+// complete writes what every program's folder has, the executable last.
+func complete(dir string, program io.Reader) error {
 	if err := writeProgram(filepath.Join(dir, path.Base(wire.FetchScript)), strings.NewReader(fetchScript)); err != nil {
 		return err
 	}
-	return errors.Join(copyProgram(self, filepath.Join(dir, "bin", "agentgate")), os.Chmod(dir, 0o755))
+	return writeProgram(filepath.Join(dir, "bin", "agentgate"), program)
 }
 
 // linkedLibraries returns the files that this process has loaded, by the names

@@ -190,7 +190,7 @@ func (b *builder) finish(s site) error {
 			return err
 		}
 	}
-	times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, unix.NsecToTimespec(s.want.mtime)}
+	times := []unix.Timespec{{Nsec: keepTime}, unix.NsecToTimespec(s.want.mtime)}
 	return unix.UtimesNanoAt(s.to.at, s.to.name, times, unix.AT_SYMLINK_NOFOLLOW)
 }
 

@@ -3,8 +3,6 @@ package snapshot
 import (
 	"context"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // File times come from a clock that moves in ticks, so an edit in the same tick
@@ -22,15 +20,6 @@ func settlesAt(ctime int64) int64 {
 		return ctime + int64(10*time.Millisecond)
 	}
 	return ctime + 1
-}
-
-// fileClock returns the time that an edit made now would get, or an earlier one.
-func fileClock() int64 {
-	var now unix.Timespec
-	if unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) != nil {
-		return time.Now().Add(-10 * time.Millisecond).UnixNano()
-	}
-	return now.Nano()
 }
 
 // waitUntil ends after a few seconds even if the clock has been set back.

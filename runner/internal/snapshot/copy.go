@@ -60,7 +60,7 @@ func (b *builder) copyFile(s site) error {
 	if !stampOf(&st).isFile() {
 		return errVanished
 	}
-	if err := create(s, func(to int) error { return b.copyBytes(to, from, st.Size) }); err != nil {
+	if err := b.copyContent(s, from, &st); err != nil {
 		return err
 	}
 	if err := unix.Fstat(from, &st); err != nil {
@@ -87,24 +87,8 @@ func create(s site, write func(fd int) error) error {
 	return errors.Join(write(to), unix.Fchmod(to, s.want.mode&0o777|0o400), unix.Close(to))
 }
 
-// copyBytes tries a reflink, then a copy within the kernel, then reading and
-// writing. It stops at size, so a file that grows cannot keep it going.
+// copyBytes stops at size, so a file that grows cannot keep it going.
 func (b *builder) copyBytes(to, from int, size int64) error {
-	if size > 0 && !b.noReflinks.Load() {
-		if unix.IoctlFileClone(to, from) == nil {
-			return nil
-		}
-		b.noReflinks.Store(true)
-	}
-	const step = 16 << 20 // between looks at whether to stop
-	for size > 0 && !b.noRanges.Load() && !b.stopped() {
-		copied, err := unix.CopyFileRange(from, nil, to, nil, int(min(size, step)), 0)
-		if err != nil || copied == 0 {
-			b.noRanges.Store(true) // if the fault is real, it comes again below
-			break
-		}
-		size -= int64(copied)
-	}
 	buffer := make([]byte, min(size, 256<<10))
 	for size > 0 && !b.stopped() {
 		read, err := unix.Read(from, buffer[:min(size, int64(len(buffer)))])

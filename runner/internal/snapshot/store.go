@@ -71,11 +71,11 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	boot, err := bootID()
 	if err != nil {
-		boot = []byte(rand.Text())
+		boot = rand.Text()
 	}
-	s := &Store{dir: dir, boot: string(boot), lineages: map[lineageKey]*lineage{}, holds: map[string]*frozen{}}
+	s := &Store{dir: dir, boot: boot, lineages: map[lineageKey]*lineage{}, holds: map[string]*frozen{}}
 	byID, err := s.loadSnapshots()
 	if err == nil {
 		err = s.loadHolds(byID)

@@ -45,7 +45,7 @@ func (s *scanner) folder(at int, name string, p place) *node {
 		s.missed(p, err)
 		return nil
 	}
-	n := &node{name: name, children: make([]*node, len(names)), stamp: stamp{mode: st.Mode, mtime: st.Mtim.Nano(), inode: st.Ino}}
+	n := &node{name: name, children: make([]*node, len(names)), stamp: stamp{mode: modeOf(&st), mtime: st.Mtim.Nano(), inode: st.Ino}}
 
 	if i, found := slices.BinarySearch(names, gitFolder); found && p.only == nil {
 		n.children[i] = s.enterRepository(&p)

@@ -8,8 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
 )
 
 const name = "supervisor.sock"
@@ -56,33 +54,19 @@ func Dial(dir string) (*net.UnixConn, error) {
 	return conn, nil
 }
 
-// at reaches the socket through a descriptor of its folder, because an address
-// holds only 108 bytes and a folder's path may be longer.
-func at[T any](dir string, open func(string, *net.UnixAddr) (T, error)) (T, error) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		var none T
-		return none, err
-	}
-	defer folder.Close()
-	return open("unix", &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name)})
-}
-
 // CheckPeer fails unless the other end belongs to this process's user.
 func CheckPeer(conn *net.UnixConn) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err
 	}
-	var peer *unix.Ucred
-	controlErr := raw.Control(func(fd uintptr) {
-		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-	})
+	var peer int
+	controlErr := raw.Control(func(fd uintptr) { peer, err = peerUser(int(fd)) })
 	if err := errors.Join(controlErr, err); err != nil {
 		return err
 	}
-	if int(peer.Uid) != os.Getuid() {
-		return fmt.Errorf("the other end of the supervisor's socket is user %d, and this is user %d", peer.Uid, os.Getuid())
+	if peer != os.Getuid() {
+		return fmt.Errorf("the other end of the supervisor's socket is user %d, and this is user %d", peer, os.Getuid())
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"agentgate/store"
 )
 
@@ -95,7 +97,7 @@ func (s *scanner) describe(name string, info fs.FileInfo) (Item, error) {
 // Such a folder is named and left out, so that the rest can still be proposed.
 func (s *scanner) tooDeep(dir string) bool {
 	const longestName, deepest = 255, 200
-	return max(len(s.root), len(s.upper))+len(dir)+longestName+2 >= syscall.PathMax || strings.Count(dir, "/") >= deepest
+	return max(len(s.root), len(s.upper))+len(dir)+longestName+2 >= unix.PathMax || strings.Count(dir, "/") >= deepest
 }
 
 // unlock makes a folder readable again if the task took that away.

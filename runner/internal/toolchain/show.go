@@ -45,6 +45,7 @@ func (f *finder) visible(path string) bool {
 // refusal says why a real path must never be mounted, if so.
 func (f *finder) refusal(source string) string {
 	within := func(folder string) bool { return project.Within(source, folder) }
+	system := strings.TrimPrefix(source, "/private") // where a Mac keeps /etc, /tmp and /var
 	switch {
 	case source == f.realHome:
 		return "it is your home folder"
@@ -56,9 +57,9 @@ func (f *finder) refusal(source string) string {
 		return "it is agentgate's own"
 	case slices.ContainsFunc([]string{"/proc", "/sys", "/dev"}, within):
 		return "it is the kernel's"
-	case source == "/etc":
+	case system == "/etc", source == "/private":
 		return "it holds the machine's secrets"
-	case within("/run") && !within("/run/media"), slices.Contains([]string{"/tmp", "/var", "/var/tmp", "/var/lib"}, source):
+	case within("/run") && !within("/run/media"), within("/private/var/run"), slices.Contains([]string{"/tmp", "/var", "/var/tmp", "/var/lib"}, system):
 		return "it holds sockets, through which a task could act outside its sandbox"
 	}
 	return ""

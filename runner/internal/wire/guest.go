@@ -117,8 +117,9 @@ type Exit struct {
 
 // A Kill signals the command's process group or, with All, every process.
 type Kill struct {
-	Signal int  `json:"signal"`
-	All    bool `json:"all,omitempty"`
+	// Signal is a name, such as SIGSTOP, as a Mac's numbers are not Linux's.
+	Signal string `json:"signal"`
+	All    bool   `json:"all,omitempty"`
 }
 
 // An Ask is what a program in a sandbox wants.

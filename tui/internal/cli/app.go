@@ -50,6 +50,10 @@ type app struct {
 func Run(ctx context.Context, system System, args []string) int {
 	a := newApp(system)
 	root := a.rootCommand()
+	if slices.Equal(args, []string{manRole}) {
+		a.printf("%s", strings.TrimSpace(manPage(root)))
+		return a.exit(a.out.Flush())
+	}
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.understood {
@@ -58,6 +62,7 @@ func Run(ctx context.Context, system System, args []string) int {
 	if flushErr := a.out.Flush(); err == nil && flushErr != nil {
 		err = fmt.Errorf("cannot write the result: %w", flushErr)
 	}
+	a.noteMismatch()
 	return a.exit(err)
 }
 

@@ -47,7 +47,7 @@ func (a *app) daemonStatusCommand() *cobra.Command {
 				{Label: "Work", Text: words.Count(status.Live, "live task") + ", " + words.Count(status.Pending, "pending proposal")},
 			}, a.forwardingFacts(status.Forwarding)...))
 			if status.Version != runner.Version() {
-				a.notef("this program is version %s; after `agentgate daemon stop` the supervisor will be too", runner.Version())
+				a.notef("this program is version %s; it replaces the supervisor when it next finds that idle", runner.Version())
 			}
 			return nil
 		},
@@ -73,5 +73,15 @@ func (a *app) daemonStopCommand() *cobra.Command {
 			}
 			return nil
 		},
+	}
+}
+
+// noteMismatch says so if a supervisor of another build served the command.
+func (a *app) noteMismatch() {
+	if a.client == nil {
+		return
+	}
+	if e := a.client.Mismatch(); e != nil {
+		a.notef("%s; %s", safe.Line(string(e.Message)), safe.Line(string(e.Hint)))
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/termios"
 	"golang.org/x/sys/unix"
+
+	"agentgate/tui/internal/ready"
 )
 
 // relayInput passes our input to the task.
@@ -64,12 +66,12 @@ func (r *relay) readKeys(ctx context.Context, keyboard *os.File, typed chan<- []
 	defer ended.Close()
 	context.AfterFunc(ctx, func() { end.Close() })
 	for {
-		awaitReadable(-1, keyboard, ended)
+		ready.Within(-1, keyboard, ended)
 		if ctx.Err() != nil {
 			return nil
 		}
 		if !r.screen.raw() && r.othersKeys(keyboard) {
-			awaitReadable(200*time.Millisecond, ended)
+			ready.Within(200*time.Millisecond, ended)
 			continue
 		}
 		data, err := r.takeKeys(keyboard)
@@ -101,7 +103,7 @@ func (r *relay) othersKeys(keyboard *os.File) bool {
 func (r *relay) takeKeys(keyboard *os.File) ([]byte, error) {
 	const most = 4096
 	var data []byte
-	for len(data) < most && awaitReadable(0, keyboard) {
+	for len(data) < most && ready.Within(0, keyboard) {
 		var key [1]byte
 		if _, err := io.ReadFull(keyboard, key[:]); err != nil {
 			return data, err

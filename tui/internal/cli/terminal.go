@@ -1,15 +1,14 @@
 package cli
 
 import (
-	"errors"
 	"io"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"agentgate/store"
+	"agentgate/tui/internal/ready"
 )
 
 // terminal returns the terminal that a stream is, or nil.
@@ -63,28 +62,9 @@ func drainInput(f *os.File) {
 	if state, err := term.MakeRaw(int(f.Fd())); err == nil {
 		defer func() { _ = term.Restore(int(f.Fd()), state) }()
 	}
-	for buffer := make([]byte, 4096); awaitReadable(0, f); {
+	for buffer := make([]byte, 4096); ready.Within(0, f); {
 		if n, _ := f.Read(buffer); n == 0 {
 			return
-		}
-	}
-}
-
-// awaitReadable reports whether a read of one of the files would return at
-// once, and waits so long for that. A negative limit is none.
-func awaitReadable(limit time.Duration, files ...*os.File) bool {
-	milliseconds := int(limit.Milliseconds())
-	if limit < 0 {
-		milliseconds = -1
-	}
-	polled := make([]unix.PollFd, len(files))
-	for i, f := range files {
-		polled[i] = unix.PollFd{Fd: int32(f.Fd()), Events: unix.POLLIN}
-	}
-	for {
-		n, err := unix.Poll(polled, milliseconds)
-		if !errors.Is(err, unix.EINTR) {
-			return n > 0
 		}
 	}
 }

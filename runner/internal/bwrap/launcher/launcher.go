@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package launcher prepares what bubblewrap cannot, and then becomes it.
 //
 // It plays its role from init, and imports little, so that it runs before the

@@ -2,14 +2,14 @@ package tty
 
 import (
 	"bytes"
-	"errors"
 	"image/color"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"agentgate/tui/internal/ready"
 )
 
 // patience is how long a terminal that answers nothing delays the first frame.
@@ -41,11 +41,7 @@ func (t *Terminal) askBackground() color.Color {
 	var got []byte
 	var a answers
 	for deadline := time.Now().Add(patience); !a.complete && time.Now().Before(deadline); {
-		wait := max(0, int(time.Until(deadline).Milliseconds())) + 1
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, wait)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		} else if ready <= 0 {
+		if !ready.Within(max(time.Until(deadline), 0), t.in) {
 			break
 		}
 		buf := make([]byte, 256)
