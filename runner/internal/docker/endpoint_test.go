@@ -53,7 +53,7 @@ func TestAddressesAreCompletedOrRefused(t *testing.T) {
 	for host, want := range map[string]string{
 		"":                                    defaultHost,
 		"unix://":                             defaultHost,
-		"unix://near.sock":                    "unix:///work/near.sock",
+		"unix://near.sock":                    "unix:///here/near.sock",
 		"build.example.com":                   "tcp://build.example.com:2375",
 		" tcp://:2376 ":                       "tcp://localhost:2376",
 		"tcp://[::1]:99/docker/":              "tcp://[::1]:99/docker",
@@ -65,7 +65,7 @@ func TestAddressesAreCompletedOrRefused(t *testing.T) {
 		"ssh://":                              "names no host",
 		"ssh://-oProxyCommand=x":              "names no host",
 	} {
-		found, err := find([]string{"PWD=/work", "HOME=" + t.TempDir(), "DOCKER_HOST=" + host})
+		found, err := find([]string{"PWD=/here", "HOME=" + t.TempDir(), "DOCKER_HOST=" + host})
 		if err == nil && found.Host != want || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%q: got %q, %v, want %q", host, found.Host, err, want)
 		}
