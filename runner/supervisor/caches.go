@@ -100,8 +100,11 @@ func (p *plan) fitsHome(g snapshot.Graft) bool {
 
 // graftLinks lead from the home folder to its grafts.
 func (p *plan) graftLinks() (links []wire.Link) {
-	for _, g := range snapshot.Grafts(p.box.Layers.Lower) {
-		if rest, inHome := g.InHome(); inHome && (!g.Shared || !p.wary) && p.fitsHome(g) {
+	grafts := snapshot.Grafts(p.box.Layers.Lower)
+	for _, g := range grafts {
+		// One that setup made may have a task's in it.
+		tainted := slices.ContainsFunc(grafts, func(in snapshot.Graft) bool { return in.Shared && project.Within(string(in.Name), string(g.Name)) })
+		if rest, inHome := g.InHome(); inHome && (!tainted || !p.wary) && p.fitsHome(g) {
 			links = append(links, wire.Link{Path: store.Text(path.Join(p.box.View.Home, rest)), To: store.Text(p.box.Project) + "/" + g.Path})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,12 @@ func (s *supervisor) check(ctx context.Context, from wire.From[runner.Part]) ([]
 func (s *supervisor) checkUnasked(h *history, p store.Proposal, env []string) {
 	checks := slices.DeleteFunc(slices.Clone(h.policy.Checks()), func(c policy.Check) bool { return !c.Auto })
 	if len(checks) == 0 || env == nil {
+		return
+	}
+	// A manifest can hold a script, so the task would pick what runs with a network that it lacks.
+	if setup := h.policy.Setup(); len(setup.Network) > 0 && touchesLockfile(setup, p.Change) {
+		text := fmt.Sprintf("no check runs by itself on %s, as it changes what runs with setup.network; read it, then run `agentgate check %[1]s`", p.ID)
+		report(s.journal.Append(p.Task, store.BySupervisor, store.Notice{Text: store.Text(text)}))
 		return
 	}
 	uncount := s.countChecks(p.ID, checks)

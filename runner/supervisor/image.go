@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ const defaultImage = "node:22"
 // A puller is an engine that has images, and may not see this machine's programs.
 type puller interface {
 	SeesPrograms(ctx context.Context) (bool, error)
-	Pull(ctx context.Context, name string, env []string, project string, progress func(string)) (pulled bool, err error)
+	Pull(ctx context.Context, name string, env []string, project string, record func(loginFrom string) error, progress func(string)) (pulled bool, err error)
 }
 
 // nameImage returns the image that a new task is asked to have, or "" for none.
@@ -69,9 +70,9 @@ func splitTrusted(text store.Text) (rules, image string) {
 }
 
 // findImage gives a plan its image, which the engine may first have to pull.
-func (p *plan) findImage(ctx context.Context) (err error) {
+func (s *supervisor) findImage(ctx context.Context, p *plan) (err error) {
 	if engine, pulls := p.engine.(puller); pulls {
-		if err := p.pullImage(ctx, engine); err != nil {
+		if err := s.pullImage(ctx, p, engine); err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,7 @@ func (p *plan) findImage(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *plan) pullImage(ctx context.Context, engine puller) error {
+func (s *supervisor) pullImage(ctx context.Context, p *plan, engine puller) error {
 	if p.setup.Image == "" {
 		if sees, err := engine.SeesPrograms(ctx); sees || err != nil {
 			return err
@@ -91,7 +92,16 @@ func (p *plan) pullImage(ctx context.Context, engine puller) error {
 		heraldOf(ctx).notice("this machine's programs cannot run on the engine, so the task has the default image, " + string(p.setup.Image) +
 			"; `image` in agentgate.yaml names another")
 	}
-	pulled, err := engine.Pull(ctx, string(p.setup.Image), p.env, p.box.Project, heraldOf(ctx).progress)
+	record := func(loginFrom string) error {
+		text := fmt.Sprintf("pulling the image %s to %s for %s, with ", p.setup.Image, p.engine.Endpoint(), p.setup.Project)
+		if loginFrom == "" {
+			text += "no login"
+		} else {
+			text += "the login from " + loginFrom
+		}
+		return s.journal.Append(0, store.BySupervisor, store.Notice{Text: store.Text(text)})
+	}
+	pulled, err := engine.Pull(ctx, string(p.setup.Image), p.env, p.box.Project, record, heraldOf(ctx).progress)
 	if pulled {
 		p.notices = append(p.notices, "pulled the image "+string(p.setup.Image))
 	}

@@ -138,7 +138,7 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 	}
 	p.setup.Backend = p.box.Confinement.Backend
 	p.notices = append(p.notices, p.box.Confinement.Notices...)
-	if err := p.findImage(ctx); err != nil {
+	if err := s.findImage(ctx, p); err != nil {
 		return nil, err
 	}
 	p.box.View, err = toolchain.Find(toolchain.Options{

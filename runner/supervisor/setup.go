@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/cache"
 	"agentgate/runner/internal/lockfile"
@@ -31,6 +32,12 @@ type proposedChange struct {
 	*store.Change
 	// land plans it onto a snapshot.
 	land func(*snapshot.Snapshot) (store.Landing, error)
+}
+
+// touchesLockfile reports whether setup has to run with a change before its checks.
+func touchesLockfile(setup policy.Setup, change *store.Change) bool {
+	lockfiles := lockfile.Set{More: setup.Lockfiles}
+	return slices.ContainsFunc(change.Files, func(f store.File) bool { return lockfiles.Has(string(f.Path)) || lockfiles.Has(string(f.From)) })
 }
 
 // furnishCheck is [supervisor.furnish] for a check, which fails if setup does.
@@ -68,7 +75,7 @@ func (s *supervisor) runSetup(ctx context.Context, p *plan, proposed *proposedCh
 	c.hint = "mend `setup` in the policy; it cannot ask, so list the hosts that it needs under setup.network"
 	lockfiles := lockfile.Set{More: setup.Lockfiles}
 	var changed []byte
-	if proposed != nil && slices.ContainsFunc(proposed.Files, func(f store.File) bool { return lockfiles.Has(string(f.Path)) || lockfiles.Has(string(f.From)) }) {
+	if proposed != nil && touchesLockfile(setup, proposed.Change) {
 		changed, _ = json.Marshal(proposed.Change) // it came from JSON
 	}
 	labelNow := func() (cache.Label, error) {

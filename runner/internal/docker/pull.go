@@ -26,7 +26,8 @@ const stalled = 5 * time.Minute
 
 // Pull has the engine fetch an image, unless it has it. The operator's login for
 // that one registry goes to the engine, and nowhere else. Root is the project.
-func (e *Engine) Pull(ctx context.Context, name string, env []string, root string, progress func(string)) (pulled bool, err error) {
+// Nothing is sent until record has succeeded.
+func (e *Engine) Pull(ctx context.Context, name string, env []string, root string, record func(loginFrom string) error, progress func(string)) (pulled bool, err error) {
 	asking, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if _, err := e.api.ImageInspect(asking, name); err == nil {
@@ -47,7 +48,11 @@ func (e *Engine) Pull(ctx context.Context, name string, env []string, root strin
 	progress("pulling " + name)
 	// A public image needs no login, so a broken one matters only if the pull fails.
 	login, from, loginErr := findLogin(ctx, env, root, reference.Domain(ref))
-	err = e.pull(ctx, reference.TagNameOnly(ref).String(), login, func(text string) { progress("pulling " + name + ": " + text) })
+	if err := record(from); err != nil {
+		return false, err
+	}
+	// The name comes last, as a terminal cuts the line.
+	err = e.pull(ctx, reference.TagNameOnly(ref).String(), login, func(text string) { progress("pulled " + text + ": " + name) })
 	if err == nil {
 		return true, nil
 	} else if ctx.Err() != nil {
