@@ -12,6 +12,7 @@ import (
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/agent"
+	"agentgate/runner/internal/cache"
 	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
@@ -24,6 +25,8 @@ type agentPlan struct {
 	// program is the agent's file in the sandbox, and itself the exec rules that start it.
 	program string
 	itself  []string
+	// build holds that program, unless it is the host's or the image's.
+	build *cache.Entry
 	// command and variables are what the guest starts, and with what.
 	command, variables []string
 	// home holds the files that the guest writes first, by path.

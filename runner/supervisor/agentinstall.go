@@ -33,7 +33,10 @@ func (s *supervisor) lendAgent(ctx context.Context, p *plan, a *agentPlan) error
 			version = fmt.Sprint(info.Size(), info.ModTime().Unix())
 		}
 	}
-	label := cache.Label{Cache: runner.Cache{Kind: byAgent}, Key: store.Sum(fmt.Appendf(nil, "%q %q %q %q", p.box.Image.ID, a.Program, a.Install, version))}
+	// One shell's choice of registry must not pick the agent for every other.
+	registry := project.Getenv(toolchain.ForNpm(p.env).Env, "npm_config_registry")
+	key := fmt.Appendf(nil, "%q %q %q %q %q", p.box.Image.ID, a.Program, a.Install, version, registry)
+	label := cache.Label{Cache: runner.Cache{Kind: byAgent}, Key: store.Sum(key)}
 	defer s.filling.lock(label.Key)()
 	kept := s.caches.Use(ctx, label.Key)
 	if kept == nil {
@@ -47,6 +50,7 @@ func (s *supervisor) lendAgent(ctx context.Context, p *plan, a *agentPlan) error
 		a.program = name // the image has its own
 		return nil
 	}
+	a.build = kept
 	view := &p.box.View
 	view.Mounts = append(slices.Clip(view.Mounts), toolchain.Mount{Source: kept.Dir(0), Target: wire.AgentDir})
 	search := cmp.Or(project.Getenv(p.box.Image.Env, "PATH"), "/usr/local/bin:/usr/bin:/bin")

@@ -178,6 +178,9 @@ func (s *supervisor) admit(id store.TaskID, p *plan, events ...store.Event) (*li
 	}
 	start.Rules = p.guestRules(p.policy)
 	t := s.newLive(id, p, start)
+	if p.agent != nil && p.agent.build != nil {
+		s.caches.Hold(t.running, p.agent.build) // the task outlives the call that planned it
+	}
 	s.catchLogin(t)
 	if err := s.place(t); err != nil {
 		return nil, err

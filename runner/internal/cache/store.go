@@ -102,6 +102,13 @@ func (s *Store) Use(ctx context.Context, key store.Digest) *Entry {
 	return nil
 }
 
+// Hold keeps the files of an entry that is in use until ctx ends, even if it is removed.
+func (s *Store) Hold(ctx context.Context, e *Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hold(ctx, e)
+}
+
 // hold needs s.mu.
 func (s *Store) hold(ctx context.Context, e *Entry) {
 	e.users++
