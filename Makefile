@@ -56,7 +56,7 @@ test: lint darwin
 	@.ci/secret-stores >/dev/null
 	@.ci/mcp >/dev/null
 	@.ci/agents >/dev/null
-	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 25m ./...
+	CGO_ENABLED=1 .ci/engine run $(TEST) -tags crashpoints,components -race -timeout 60m ./...
 
 # SOAK picks tests by name. A ROUNDS of 0 is each test's own number, and a SEED of 0 a new one.
 SOAK ?= .

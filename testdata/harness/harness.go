@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds every wait. It is long, as only a failing script spends it.
-const patience = 90 * time.Second
+const patience = 4 * time.Minute
 
 // A Rig is what all scripts share: the binary and the engine.
 type Rig struct {

@@ -6,7 +6,7 @@ const (
 	OpRemoveCaches Op = "remove-caches"
 )
 
-// OpPack, to a guest, takes the path of a folder in the project, and answers with it as data.
+// OpPack is a call to a guest. It takes the path of a folder in the project, and answers with it as data.
 const OpPack Op = "pack"
 
 // AgentDir is where a sandbox has an agent that was installed for its image.
