@@ -11,7 +11,7 @@ import (
 )
 
 func system(getenv func(string) string) *Keyring {
-	k := &Keyring{address: getenv("DBUS_SESSION_BUS_ADDRESS"), toPut: time.Second / 2, toGet: 5 * time.Second}
+	k := &Keyring{address: getenv("DBUS_SESSION_BUS_ADDRESS"), toPut: 3 * time.Second, toGet: 5 * time.Second}
 	if !strings.HasPrefix(k.address, "unix:") {
 		k.absent = errors.New("this session has no keyring")
 	}
