@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -58,8 +59,12 @@ func (s *script) press(args []string) {
 
 // decide presses a key at a person's pace. The console ignores one that follows
 // the same key, or the first sight of a proposal, by less than 720 ms, and shows
-// nothing when that time is up.
+// nothing when that time is up. A diff that is still being read has not been seen.
 func (s *script) decide(args []string) {
+	await(func() bool {
+		shown, _ := s.quietTmux("capture-pane", "-p", "-t", args[0]) // press reports a fault
+		return !bytes.Contains(shown, []byte("reading…"))
+	})
 	time.Sleep(750 * time.Millisecond)
 	s.press(args)
 }
