@@ -17,7 +17,7 @@ TEST = go test -count=1 -vet=off -tags crashpoints -parallel 4
 
 .PHONY: build install uninstall dist darwin vulncheck demo lint check test soak bench anomalies picture clean
 
-# docs/install.md describes PREFIX, DESTDIR, GUESTS, TARGETS and DIST.
+# docs/reference/install.md describes PREFIX, DESTDIR, GUESTS, TARGETS and DIST.
 RELEASE = VERSION='$(VERSION)' PACKAGES='$(PACKAGES)' .ci/release
 
 build:

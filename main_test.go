@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,16 +21,60 @@ func TestEndToEnd(t *testing.T) {
 	rig := harness.New(t)
 	if harness.WithComponents() {
 		rig.Run(t, "testdata/components")
-		rig.RunBackends(t, "testdata/backends", "docs/backends.md")
+		rig.RunBackends(t, "testdata/backends", "docs/reference/backends.md")
 		rig.RunEachAgent(t, "testdata/components/each-agent")
 	}
 	rig.Run(t, "testdata/script")
+	rig.RunManual(t, "testdata/manual", manualPages(t))
+}
 
-	pages, err := filepath.Glob("docs/*.md")
+func TestEveryLinkOfTheManualResolves(t *testing.T) {
+	pages := manualPages(t)
+	prose, targets := map[string]string{}, map[string]bool{}
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		prose[page] = regexp.MustCompile("(?ms)^```.*?^```$").ReplaceAllString(string(text), "")
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose[page], -1) {
+			words := regexp.MustCompile(`[^\pL\pN _-]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+			targets[page+"#"+strings.ReplaceAll(words, " ", "-")] = true
+		}
+	}
+	linked := map[string]bool{"README.md": true}
+	for _, page := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`).FindAllStringSubmatch(prose[page], -1) {
+			file, anchor := page, link[2]
+			if link[1] != "" {
+				file = path.Join(path.Dir(page), link[1])
+				linked[file] = true
+			}
+			if _, err := os.Stat(file); err != nil || anchor != "" && !targets[file+anchor] {
+				t.Errorf("%s links to %s, which is not there", page, file+anchor)
+			}
+		}
+	}
+	for _, page := range pages {
+		if !linked[page] {
+			t.Errorf("no page links to %s", page)
+		}
+	}
+}
+
+func manualPages(t *testing.T) []string {
+	t.Helper()
+	pages := []string{"README.md"}
+	err := fs.WalkDir(os.DirFS("."), "docs", func(name string, _ fs.DirEntry, err error) error {
+		if path.Ext(name) == ".md" {
+			pages = append(pages, name)
+		}
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	rig.RunManual(t, "testdata/manual", append(pages, "README.md"))
+	return pages
 }
 
 func TestTopLevel(t *testing.T) {

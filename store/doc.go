@@ -25,5 +25,5 @@
 // case in fold.go. A field that is added to a [Request] must be left out of JSON
 // when it is zero, or the digests of recorded proposals would change.
 //
-// docs/journal-format.md gives the format.
+// docs/reference/journal-format.md gives the format.
 package store

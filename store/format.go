@@ -14,7 +14,7 @@ import (
 )
 
 // formatVersion is the newest format that this package reads.
-// docs/journal-format.md describes it.
+// docs/reference/journal-format.md describes it.
 const formatVersion = 1
 
 // ErrNewer is wrapped by the error for a journal that this version cannot read.

@@ -1,6 +1,6 @@
 package store_test
 
-// A verifier that follows docs/journal-format.md, and uses none of the package's code.
+// A verifier that follows docs/reference/journal-format.md, and uses none of the package's code.
 
 import (
 	"bytes"

@@ -10,7 +10,7 @@
 // [Detector.Due] says that there is something to judge.
 //
 // Nothing here reads a clock or a file, and memory is bounded whatever a task
-// does. A Detector is not safe for concurrent use. docs/anomalies.md gives the
+// does. A Detector is not safe for concurrent use. docs/reference/anomalies.md gives the
 // thresholds, and how well they do.
 package anomaly
 

@@ -149,7 +149,7 @@ func TestASessionPolicyMayBeYAML(t *testing.T) {
 
 func TestTheExamplesOfCredentialsHold(t *testing.T) {
 	for _, page := range []string{"credentials", "actions", "redaction"} {
-		for _, rest := range strings.Split(string(must(os.ReadFile("../../docs/"+page+".md"))), "```yaml\n")[1:] {
+		for _, rest := range strings.Split(string(must(os.ReadFile("../../docs/reference/"+page+".md"))), "```yaml\n")[1:] {
 			text, _, _ := strings.Cut(rest, "```")
 			holds(t, text, compile(text))
 		}

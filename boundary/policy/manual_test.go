@@ -41,8 +41,8 @@ func holds(t *testing.T, text string, p *policy.Policy) {
 }
 
 func TestTheManualsExamplesHold(t *testing.T) {
-	manual := string(must(os.ReadFile("../../docs/policy.md"))) + string(must(os.ReadFile("../../docs/network.md"))) +
-		string(must(os.ReadFile("../../docs/children.md")))
+	manual := string(must(os.ReadFile("../../docs/reference/policy.md"))) + string(must(os.ReadFile("../../docs/reference/network.md"))) +
+		string(must(os.ReadFile("../../docs/reference/children.md")))
 	blocks := func(language string) (texts []string) {
 		for _, rest := range strings.Split(manual, "```"+language+"\n")[1:] {
 			text, _, _ := strings.Cut(rest, "```")

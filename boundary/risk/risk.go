@@ -21,7 +21,7 @@ type Risk struct {
 	Message string
 }
 
-// The codes, which docs/risks.md describes.
+// The codes, which docs/reference/risks.md describes.
 const (
 	Policy       = "policy"
 	CI           = "ci"

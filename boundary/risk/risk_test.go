@@ -175,7 +175,7 @@ func TestInstallCommand(t *testing.T) {
 }
 
 func TestTheManualListsEveryCode(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/risks.md")
+	manual, err := os.ReadFile("../../docs/reference/risks.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // RunManual runs the examples of each page as a script of its own. If dir holds
-// a script of the page's name, that comes first and makes the page's project.
+// a script at the page's path below docs, that comes first and makes the page's project.
 func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
 	t.Helper()
 	scripts := t.TempDir()
@@ -25,7 +25,7 @@ func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
 		if fenced(string(text), "console") == nil && fenced(string(text), "sh") == nil {
 			continue
 		}
-		name := strings.TrimSuffix(filepath.Base(page), ".md") + ".txtar"
+		name := strings.TrimSuffix(strings.TrimPrefix(page, "docs/"), ".md") + ".txtar"
 		archive, err := txtar.ParseFile(filepath.Join(dir, name))
 		if os.IsNotExist(err) {
 			archive = &txtar.Archive{Comment: []byte("repo\n")}
@@ -33,7 +33,7 @@ func (r *Rig) RunManual(t *testing.T, dir string, pages []string) {
 			t.Fatal(err)
 		}
 		archive.Comment = fmt.Appendf(nil, "%sexamples $CHECKOUT/%s\n", archive.Comment, page)
-		if err := os.WriteFile(filepath.Join(scripts, "manual-"+name), txtar.Format(archive), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(scripts, "manual-"+strings.ReplaceAll(name, "/", "-")), txtar.Format(archive), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -158,7 +158,7 @@ func TestPromtool(t *testing.T) {
 		t.Errorf("promtool: %v: %s\n%s", err, out, text)
 	}
 
-	manual, err := os.ReadFile("../../../docs/forwarding.md")
+	manual, err := os.ReadFile("../../../docs/reference/forwarding.md")
 	r.check(err)
 	for line := range strings.Lines(text) {
 		if words := strings.Fields(line); words[1] == "TYPE" && !strings.Contains(string(manual), "`"+words[2]+"`") {

@@ -18,7 +18,7 @@ import (
 
 // manual returns the text under each third-level heading of the command reference.
 func manual(t *testing.T) map[string]string {
-	text, err := os.ReadFile("../../../docs/commands.md")
+	text, err := os.ReadFile("../../../docs/reference/commands.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"agentgate/tui/internal/console/settings"
 )
 
-const manual = "../../../docs/console.md"
+const manual = "../../../docs/reference/console.md"
 
 func readManual(t *testing.T) string {
 	text, err := os.ReadFile(manual)
