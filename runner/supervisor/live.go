@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/crash"
 	"agentgate/runner/internal/feed"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/wire"
@@ -94,6 +95,7 @@ func (t *live) launch(ctx context.Context) (err error) {
 	if t.sandbox, err = t.engine.Start(ctx, t.box); err != nil {
 		return err
 	}
+	crash.At("sandbox-started")
 	if t.restore != nil {
 		if err := t.restore(ctx); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"agentgate/runner"
 	"agentgate/runner/internal/change"
+	"agentgate/runner/internal/crash"
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -90,6 +91,7 @@ func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.
 			options.Message = old.Reason
 		}
 	}
+	crash.At("collecting")
 	frozen, err := work.Request(ctx, options)
 	if err != nil {
 		return result, err

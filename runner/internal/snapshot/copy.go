@@ -5,10 +5,13 @@ import (
 	"errors"
 
 	"golang.org/x/sys/unix"
+
+	"agentgate/runner/internal/crash"
 )
 
 // leaf builds a file or a link.
 func (b *builder) leaf(s site) (err error) {
+	crash.At("snapshot.file")
 	if same(s.want, s.donor) && unix.Linkat(s.shared.at, s.shared.name, s.to.at, s.to.name, 0) == nil {
 		return nil
 	}
