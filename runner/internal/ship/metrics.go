@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,7 @@ func (e *exposition) sample(name, labels string, value float64) {
 func (s *Shipper) metrics(ctx context.Context) ([]byte, error) {
 	var e exposition
 	e.family("build_info", "gauge", "The supervisor's version.", series{label("version", runner.Version()): 1})
+	e.family("goroutines", "gauge", "The supervisor's goroutines.", series{"": float64(runtime.NumGoroutine())})
 	if err := s.counters.expose(ctx, s.journal, &e); err != nil {
 		return nil, err
 	}
