@@ -27,12 +27,13 @@ type account struct {
 	proposals  map[store.ProposalID]store.Proposed
 	landings   int
 	cutShort   int
+	records    int
 }
 
 func accountOf(records []store.Record) account {
 	a := account{
 		answers: map[answer]bool{}, approved: map[string]bool{}, ran: map[string]bool{}, files: map[string]store.Digest{},
-		unfinished: map[store.ProposalID]*store.Landing{}, proposals: map[store.ProposalID]store.Proposed{},
+		unfinished: map[store.ProposalID]*store.Landing{}, proposals: map[store.ProposalID]store.Proposed{}, records: len(records),
 	}
 	for _, record := range records {
 		switch e := record.Event.(type) {
@@ -85,11 +86,27 @@ func (a *account) finish(outcome store.Outcome) {
 	}
 }
 
-// audit holds the journal against what was acknowledged and what was done, and sums it up.
+// audit is auditAnswers for a project that began empty, and checks its files too.
 func (o *operator) audit(marks string) string {
+	a, files := o.auditAnswers(marks), o.files()
+	for _, path := range slices.Concat(slices.Collect(maps.Keys(files)), slices.Collect(maps.Keys(a.files))) {
+		if files[path] != a.files[path] {
+			o.Errorf("%s holds %q, and by the journal %q", path, files[path], a.files[path])
+		}
+	}
+	return fmt.Sprintf("%d commands run, %d applies and undos, %d cut short, %d records", len(o.lines(marks)), a.landings, a.cutShort, a.records)
+}
+
+func (r *rig) lines(marks string) []string {
+	text, err := os.ReadFile(marks)
+	r.check(err)
+	return strings.Fields(string(text))
+}
+
+// auditAnswers holds the journal against what was acknowledged and the commands that ran.
+func (o *operator) auditAnswers(marks string) account {
 	o.run("verify")
-	records := o.records()
-	a := accountOf(records)
+	a := accountOf(o.records())
 	for _, given := range o.answers {
 		if !a.answers[given] {
 			o.Errorf("it was acknowledged that %s is %s, and the journal does not say so", given.proposal, given.state)
@@ -104,10 +121,7 @@ func (o *operator) audit(marks string) string {
 		}
 	}
 
-	text, err := os.ReadFile(marks)
-	o.check(err)
-	lines := strings.Fields(string(text))
-	for _, line := range lines {
+	for _, line := range o.lines(marks) {
 		if !a.approved[line] {
 			o.Errorf("the command %s ran twice, or with no approval in the journal", line)
 		}
@@ -117,14 +131,7 @@ func (o *operator) audit(marks string) string {
 	for line := range a.ran {
 		o.Errorf("the journal says that the command %s ran, and it did not", line)
 	}
-
-	files := o.files()
-	for _, path := range slices.Concat(slices.Collect(maps.Keys(files)), slices.Collect(maps.Keys(a.files))) {
-		if files[path] != a.files[path] {
-			o.Errorf("%s holds %q, and by the journal %q", path, files[path], a.files[path])
-		}
-	}
-	return fmt.Sprintf("%d commands run, %d applies and undos, %d cut short, %d records", len(lines), a.landings, a.cutShort, len(records))
+	return a
 }
 
 func (r *rig) files() map[string]store.Digest {

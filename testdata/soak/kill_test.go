@@ -60,7 +60,7 @@ func TestKills(t *testing.T) {
 	for round, random := range o.rounds(200) {
 		o.run("run", "-d", "--", "sh", "-c", agent, strconv.Itoa(round), marks)
 		twice := random.IntN(3) == 0
-		o.decideUntilKill(ask[struct{ PID int }](o.rig, "daemon", "status").PID, twice, random)
+		o.decideUntilKill(o.status().PID, twice, random)
 		if twice && o.killInRecovery(random) {
 			recoveries++
 		}

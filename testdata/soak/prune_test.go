@@ -23,14 +23,12 @@ func TestPrunes(t *testing.T) {
 	for round, random := range r.rounds(50) {
 		added := r.addTasks(each, false)
 		r.run("ls")
-		before, supervisor := ask[store.Report](r, "verify"), ask[struct{ PID int }](r, "daemon", "status").PID
+		before, supervisor := ask[store.Report](r, "verify"), r.status().PID
 		prune := r.command(t.Context(), "prune", "--older-than", "0s")
 		r.check(prune.Start())
 		r.await("the prune to begin", func() bool {
 			_, err := os.Stat(filepath.Join(r.home, store.FileName+".next"))
-			return err == nil || ask[struct {
-				Size int64 `json:"journal_size"`
-			}](r, "daemon", "status").Size < before.Size
+			return err == nil || r.status().JournalSize < before.Size
 		})
 		time.Sleep(time.Duration(random.Int64N(int64(tookWhole))))
 		r.check(syscall.Kill(supervisor, syscall.SIGKILL))

@@ -2,6 +2,7 @@ package soak
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
+	"agentgate/runner"
 	"agentgate/store"
 )
 
@@ -38,7 +40,10 @@ const patience = 90 * time.Second
 type rig struct {
 	*testing.T
 	binary, work, project, home string
+	engine                      string
 	env                         []string
+	// unmounts are called once nothing uses the project and the home.
+	unmounts []func()
 }
 
 func newRig(t *testing.T) *rig {
@@ -47,9 +52,8 @@ func newRig(t *testing.T) *rig {
 	r.check(err)
 	r.binary, err = filepath.Abs(*program)
 	r.check(errors.Join(err, os.Mkdir(r.project, 0o755), os.Mkdir(r.home, 0o700), os.Mkdir(filepath.Join(work, "home"), 0o755)))
-	r.env = []string{
-		"HOME=" + filepath.Join(work, "home"), "AGENTGATE_HOME=" + r.home, "DOCKER_HOST=" + os.Getenv("DOCKER_HOST"), "PATH=/usr/local/bin:/usr/bin:/bin",
-	}
+	r.engine = cmp.Or(os.Getenv("DOCKER_HOST"), client.DefaultDockerHost)
+	r.env = []string{"HOME=" + filepath.Join(work, "home"), "AGENTGATE_HOME=" + r.home, "AGENTGATE_KEYRING=off", "PATH=/usr/local/bin:/usr/bin:/bin"}
 	t.Cleanup(r.tearDown)
 	return r
 }
@@ -64,21 +68,54 @@ func (r *rig) tearDown() {
 	if log, _ := os.ReadFile(filepath.Join(r.home, "supervisor.log")); regexp.MustCompile(`DATA RACE|panic|fatal error`).Match(log) {
 		r.Errorf("the supervisor's log:\n%s", log)
 	}
-	engine, err := client.NewClientWithOpts(client.WithHostFromEnv(), client.WithAPIVersionNegotiation())
-	r.check(err)
-	defer engine.Close()
-	ours := filters.NewArgs(filters.Arg("label", "agentgate.home="+store.Sum([]byte(r.home)).Short()))
-	if left, err := engine.ContainerList(context.Background(), container.ListOptions{All: true, Filters: ours}); err != nil || len(left) > 0 {
-		r.Errorf("%d containers are left: %v", len(left), err)
+	if left := r.inEngine(); len(left) > 0 {
+		r.Errorf("left in the engine: %q", left)
 	}
-	if left, err := engine.VolumeList(context.Background(), volume.ListOptions{Filters: ours}); err != nil || len(left.Volumes) > 0 {
-		r.Errorf("%d volumes are left: %v", len(left.Volumes), err)
+	for _, unmount := range r.unmounts {
+		unmount()
 	}
 	if r.Failed() {
 		r.Logf("the project and the journal are kept in %s", r.work)
 	} else {
 		r.check(os.RemoveAll(r.work))
 	}
+}
+
+// inEngine lists the containers and volumes of this home.
+func (r *rig) inEngine() (names []string) {
+	engine, err := client.NewClientWithOpts(client.WithHost(r.engine), client.WithAPIVersionNegotiation())
+	r.check(err)
+	defer engine.Close()
+	ours := filters.NewArgs(filters.Arg("label", "agentgate.home="+store.Sum([]byte(r.home)).Short()))
+	containers, err := engine.ContainerList(context.Background(), container.ListOptions{All: true, Filters: ours})
+	r.check(err)
+	for _, c := range containers {
+		names = append(names, "container "+strings.Join(c.Names, " "))
+	}
+	volumes, err := engine.VolumeList(context.Background(), volume.ListOptions{Filters: ours})
+	r.check(err)
+	for _, v := range volumes.Volumes {
+		names = append(names, "volume "+v.Name)
+	}
+	return names
+}
+
+// leftOver lists what tasks still have of the engine, the mounts and the home.
+func (r *rig) leftOver() []string {
+	left := r.inEngine()
+	mounts, err := os.ReadFile("/proc/mounts")
+	r.check(err)
+	for line := range strings.Lines(string(mounts)) {
+		if strings.Contains(line, r.home+"/") {
+			left = append(left, "mount "+line)
+		}
+	}
+	for _, folder := range []string{"stages", "snapshots/holds"} {
+		names, err := filepath.Glob(filepath.Join(r.home, folder, "*"))
+		r.check(err)
+		left = append(left, names...)
+	}
+	return left
 }
 
 // rounds counts from 1 until a round fails. The seed fixes each round's choices,
@@ -110,7 +147,7 @@ func (r *rig) check(err error) {
 
 func (r *rig) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.binary, args...)
-	cmd.Dir, cmd.Env = r.project, r.env
+	cmd.Dir, cmd.Env = r.project, append([]string{"DOCKER_HOST=" + r.engine}, r.env...)
 	return cmd
 }
 
@@ -146,6 +183,23 @@ func (r *rig) await(what string, done func() bool) {
 			r.Fatalf("waited in vain for %s", what)
 		}
 	}
+}
+
+// awaitNone waits until a list is empty, and otherwise says what is in it.
+func (r *rig) awaitNone(what string, list func() []string) {
+	r.Helper()
+	deadline := time.Now().Add(patience)
+	for left := list(); len(left) > 0; left = list() {
+		if time.Now().After(deadline) {
+			r.Fatalf("%s: %q", what, left)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (r *rig) status() runner.Status {
+	r.Helper()
+	return ask[runner.Status](r, "daemon", "status")
 }
 
 // records reads the whole journal.
