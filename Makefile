@@ -71,7 +71,7 @@ bench: build
 	.ci/engine run go run ./tui/internal/bench -agentgate ./agentgate
 
 anomalies: build
-	.ci/engine run boundary/anomaly/testdata/measure ./agentgate held-out
+	.ci/engine run runner/internal/anomaly/testdata/measure ./agentgate held-out
 
 picture: build
 	@.ci/need tmux

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"agentgate/boundary/anomaly"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
+	"agentgate/runner/internal/anomaly"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"agentgate/boundary/anomaly"
 	"agentgate/boundary/policy"
+	"agentgate/runner/internal/anomaly"
 	"agentgate/store"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"agentgate/boundary/anomaly"
 	"agentgate/boundary/policy"
+	"agentgate/runner/internal/anomaly"
 	"agentgate/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"agentgate/boundary/anomaly"
+	"agentgate/runner/internal/anomaly"
 	"agentgate/store"
 )
 

@@ -13,8 +13,8 @@ import (
 	"agentgate/boundary/credential"
 	"agentgate/boundary/gateway"
 	"agentgate/boundary/policy"
-	"agentgate/boundary/usage"
 	"agentgate/runner/internal/agent"
+	"agentgate/runner/internal/usage"
 	"agentgate/store"
 )
 

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"agentgate/boundary/anomaly"
 	"agentgate/boundary/gateway"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
+	"agentgate/runner/internal/anomaly"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"

@@ -11,7 +11,7 @@ import (
 
 	"agentgate/boundary/gateway"
 	"agentgate/boundary/policy"
-	"agentgate/boundary/usage"
+	"agentgate/runner/internal/usage"
 	"agentgate/store"
 )
 
