@@ -9,5 +9,12 @@
 //   - tool is the gateway to MCP servers.
 //   - credential lets a task use secrets that it never holds.
 //   - redact masks secrets in output and replies, and finds them in requests.
+//   - belongings picks what of the operator's own agent settings a task may have.
+//   - secretservice speaks to the desktop's keyring.
+//
+// Three more serve every folder that may import this one:
+//
+//   - environ reads a caller's variables, and finds programs on its PATH.
+//   - hostfile reads a file within a limit, and replaces one durably.
 //   - textfile reads a file as people save it: with CRLF, a BOM, or as UTF-16.
 package boundary

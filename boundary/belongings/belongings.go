@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/boundary/redact"
 )
@@ -90,14 +91,7 @@ func (g *gatherer) leave(file, part, why string) {
 	g.Left = append(g.Left, Left{g.masker.String(g.short(file)), g.masker.String(part), why})
 }
 
-func (u User) getenv(name string) string {
-	for _, entry := range slices.Backward(u.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (u User) getenv(name string) string { return environ.Get(u.Env, name) }
 
 func (u User) short(name string) string {
 	if rest, ok := strings.CutPrefix(name, filepath.Clean(u.getenv("HOME"))+"/"); ok {

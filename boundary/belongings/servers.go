@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/internal/settings"
 	"agentgate/boundary/redact"
 )
@@ -110,9 +111,5 @@ func (s Server) Remember(bring bool) error {
 		return err
 	}
 	const head = "# The keys are a policy's. List under allow the tools that need not ask.\n"
-	draft := fmt.Sprintf("%s.%d", to, os.Getpid())
-	if err := os.WriteFile(draft, append([]byte(head), s.entry...), 0o600); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, to)
+	return hostfile.Write(to, append([]byte(head), s.entry...))
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/redact"
 )
 
@@ -69,7 +70,7 @@ func (c *Catcher) exchange(r *http.Request, next http.RoundTripper) (*http.Respo
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
 		return response, err
 	}
-	body, err := readAll(response.Body)
+	body, err := hostfile.ReadAll(response.Body, largest)
 	response.Body.Close()
 	if err == nil {
 		body, err = c.keep(r.Context(), client, body)
@@ -86,7 +87,7 @@ func (c *Catcher) exchange(r *http.Request, next http.RoundTripper) (*http.Respo
 func (c *Catcher) readExchange(r *http.Request) (_ oauthClient, wanted bool, err error) {
 	var body []byte
 	if hasBody(r) {
-		if body, err = readAll(r.Body); err != nil {
+		if body, err = hostfile.ReadAll(r.Body, largest); err != nil {
 			return oauthClient{}, false, err
 		}
 		r.Body = readCloser{bytes.NewReader(body), r.Body}

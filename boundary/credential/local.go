@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"agentgate/boundary/environ"
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 )
 
@@ -43,15 +43,7 @@ func (f File) read(_ context.Context, o operator) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	data, err := readAll(file)
+	data, err := hostfile.Read(name, largest)
 	if err == nil {
 		data, err = textfile.Decode(data)
 	}
@@ -61,15 +53,7 @@ func (f File) read(_ context.Context, o operator) (*value, error) {
 	return textValue(string(data))
 }
 
-func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, largest+1))
-	if len(data) > largest {
-		return nil, errTooLarge
-	}
-	return data, err
-}
-
-var errTooLarge = fmt.Errorf("it has more than %d bytes", largest)
+var errTooLarge = hostfile.SizeError{Limit: largest}
 
 // Command is a program that prints the secret. It runs in the operator's home
 // folder and not the project, so that the project's files have no say in it.
@@ -112,11 +96,8 @@ func (o operator) lookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return o.path(name)
 	}
-	for _, folder := range filepath.SplitList(o.getenv("PATH")) {
-		program := filepath.Join(folder, name)
-		if info, err := os.Stat(program); err == nil && filepath.IsAbs(folder) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return program, nil
-		}
+	if program, found := environ.LookPath(o.env, name); found {
+		return program, nil
 	}
 	return "", fmt.Errorf("there is no program %s on the PATH", name)
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"agentgate/boundary/hostfile"
 )
 
 // A Login is agentgate's own OAuth login for an agent. It is a source whose value
@@ -107,28 +109,9 @@ func (l Login) save(ctx context.Context, o operator, f loginFile) (LoginState, e
 	}
 	data, err := json.Marshal(f)
 	if err == nil {
-		err = replaceFile(l.File(), data)
+		err = hostfile.Write(l.File(), data)
 	}
 	return f.LoginState, err
-}
-
-func replaceFile(name string, data []byte) error {
-	draft, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	} else if err := os.Rename(draft.Name(), name); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(name))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }
 
 // Forget removes the login, which running tasks then lose too. If its item stays
@@ -146,7 +129,7 @@ func (l Login) Forget(ctx context.Context, env []string) (stays, err error) {
 	if stays = l.item().remove(ctx, operator{env: env}); !f.Keyring {
 		stays = nil
 	}
-	return stays, os.Remove(l.File())
+	return stays, hostfile.Remove(l.File())
 }
 
 // due reports whether the access token should be renewed before another request.

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"agentgate/boundary/hostfile"
 )
 
 // An oauthClient is how an agent presented itself to a token endpoint, and so how a renewal has to.
@@ -105,7 +107,7 @@ func (c oauthClient) refresh(ctx context.Context, o operator, token string) (gra
 	default:
 		return grant{}, fmt.Errorf("%s answered with status %d", r.URL.Host, response.StatusCode)
 	}
-	if body, err = readAll(response.Body); err != nil {
+	if body, err = hostfile.ReadAll(response.Body, largest); err != nil {
 		return grant{}, err
 	}
 	return parseGrant(body)

@@ -10,10 +10,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"agentgate/boundary/environ"
 )
 
 // An operator is the circumstances in which sources are read.
@@ -31,13 +32,8 @@ type operator struct {
 // getenv returns the first of the variables that is set.
 func (o operator) getenv(names ...string) string {
 	for _, name := range names {
-		for _, entry := range slices.Backward(o.env) {
-			if text, ok := strings.CutPrefix(entry, name+"="); ok {
-				if text != "" {
-					return text
-				}
-				break
-			}
+		if text := environ.Get(o.env, name); text != "" {
+			return text
 		}
 	}
 	return ""

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"agentgate/boundary/hostfile"
 )
 
 // Vault is a secret that is read from HashiCorp Vault. If it comes with a
@@ -114,7 +116,7 @@ func (s *vaultServer) call(ctx context.Context, method, path string, order *leas
 		return reply, err
 	}
 	defer response.Body.Close()
-	if body, err = readAll(response.Body); err != nil {
+	if body, err = hostfile.ReadAll(response.Body, largest); err != nil {
 		return reply, err
 	}
 	malformed := len(body) > 0 && json.Unmarshal(body, &reply) != nil

@@ -10,29 +10,22 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/net/proxy"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 )
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
 
 // proxyOf returns what picks the operator's proxy for a URL. A setting that
 // cannot be used is an error, and never a reason to go direct.
 func proxyOf(env []string) func(*url.URL) (*url.URL, error) {
-	either := func(name string) string { return cmp.Or(getenv(env, name), getenv(env, strings.ToUpper(name))) }
+	either := func(name string) string {
+		return cmp.Or(environ.Get(env, name), environ.Get(env, strings.ToUpper(name)))
+	}
 	// The library drops a setting that it cannot parse, so it only says who is exempt.
 	exempt := (&httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: either("no_proxy")}).ProxyFunc()
 	settings := map[string]string{"http": cmp.Or(either("http_proxy"), either("all_proxy")), "https": cmp.Or(either("https_proxy"), either("all_proxy"))}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"agentgate/boundary/environ"
 )
 
 // CAVariables returns the variables by which programs are given a file of all the CAs to trust.
@@ -58,11 +60,11 @@ func OperatorCAs(env []string) (certificates []byte, notices []string) {
 		return files[name]
 	}
 	for _, variable := range append(CAVariables(), "NODE_EXTRA_CA_CERTS") {
-		if name := getenv(env, variable); name != "" && !add(name) {
+		if name := environ.Get(env, variable); name != "" && !add(name) {
 			notices = append(notices, fmt.Sprintf("%s is left out, as %s is not the full path of a readable file of PEM certificates", variable, name))
 		}
 	}
-	for _, folder := range filepath.SplitList(getenv(env, "SSL_CERT_DIR")) {
+	for _, folder := range filepath.SplitList(environ.Get(env, "SSL_CERT_DIR")) {
 		if slices.Contains([]string{"/etc/ssl/certs", "/etc/pki/tls/certs", "/usr/lib/ssl/certs"}, filepath.Clean(folder)) {
 			continue // the system's own
 		}

@@ -2,12 +2,11 @@ package policy
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 )
 
@@ -58,30 +57,21 @@ func (f folder) read(name string, limit int64) ([]byte, error) {
 	if _, err := os.Lstat(full); errors.Is(err, fs.ErrNotExist) || filepath.IsAbs(name) {
 		return nil, fs.ErrNotExist
 	}
-	file, err := f.open(name)
-	if errors.Is(err, errOutside) {
+	data, err := f.readFile(name, limit)
+	switch {
+	case errors.Is(err, errOutside):
 		return nil, fail(err, "copy the file into the project, or name the policy with --policy")
-	} else if err != nil {
-		return nil, fail(err, "make it a file that you can read, or remove it")
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, fail(errors.New("it is not a regular file"), "replace it with one, or remove it")
-	}
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
-		return nil, fail(err, "check the disk, and try again")
-	}
-	if int64(len(data)) > limit {
+	case errors.As(err, new(hostfile.SizeError)):
 		return nil, tooLarge(full, limit)
+	case err != nil:
+		return nil, fail(err, "make it a file that you can read, or remove it")
 	}
 	return data, nil
 }
 
-func (f folder) open(name string) (*os.File, error) {
-	const flags = os.O_RDONLY | syscall.O_NONBLOCK // or a FIFO would wait for a writer
+func (f folder) readFile(name string, limit int64) ([]byte, error) {
 	if !f.confined {
-		return os.OpenFile(filepath.Join(f.path, name), flags, 0)
+		return hostfile.Read(filepath.Join(f.path, name), limit)
 	}
 	// os.Root refuses every absolute link, even one that stays inside.
 	top, err := filepath.EvalSymlinks(f.path)
@@ -101,7 +91,7 @@ func (f folder) open(name string) (*os.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return root.OpenFile(inside, flags, 0)
+	return hostfile.ReadIn(root, inside, limit)
 }
 
 func tooLarge(file string, limit int64) error {

@@ -9,11 +9,11 @@ import (
 
 	"agentgate/boundary/belongings"
 	"agentgate/boundary/credential"
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/agent"
 	"agentgate/runner/internal/cache"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -37,7 +37,7 @@ type agentPlan struct {
 }
 
 func (s *supervisor) settingsDir(env []string) string {
-	return s.home.SettingsDir(func(name string) string { return project.Getenv(env, name) })
+	return s.home.SettingsDir(func(name string) string { return environ.Get(env, name) })
 }
 
 // nameAgent settles which agent a new task is, if any. Its command then starts
@@ -93,7 +93,7 @@ func (s *supervisor) planAgent(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	ownFolder, _, _ := strings.Cut(project.Getenv(env, "PATH"), ":")
+	ownFolder, _, _ := strings.Cut(environ.Get(env, "PATH"), ":")
 	a.Values = a.Route.Values()
 	maps.Copy(a.Values, map[string]string{
 		"agentgate": ownFolder + "/agentgate", "home": p.box.View.Home, "project": p.box.Project, "dir": string(p.setup.Dir),

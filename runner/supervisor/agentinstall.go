@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/cache"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/toolchain"
@@ -34,7 +34,7 @@ func (s *supervisor) lendAgent(ctx context.Context, p *plan, a *agentPlan) error
 		}
 	}
 	// One shell's choice of registry must not pick the agent for every other.
-	registry := project.Getenv(toolchain.ForNpm(p.env).Env, "npm_config_registry")
+	registry := environ.Get(toolchain.ForNpm(p.env).Env, "npm_config_registry")
 	key := fmt.Appendf(nil, "%q %q %q %q %q", p.box.Image.ID, a.Program, a.Install, version, registry)
 	label := cache.Label{Cache: runner.Cache{Kind: byAgent}, Key: store.Sum(key)}
 	defer s.filling.lock(label.Key)()
@@ -53,7 +53,7 @@ func (s *supervisor) lendAgent(ctx context.Context, p *plan, a *agentPlan) error
 	a.build = kept
 	view := &p.box.View
 	view.Mounts = append(slices.Clip(view.Mounts), toolchain.Mount{Source: kept.Dir(0), Target: wire.AgentDir})
-	search := cmp.Or(project.Getenv(p.box.Image.Env, "PATH"), "/usr/local/bin:/usr/bin:/bin")
+	search := cmp.Or(environ.Get(p.box.Image.Env, "PATH"), "/usr/local/bin:/usr/bin:/bin")
 	view.Env = append(slices.Clip(view.Env), "PATH="+wire.AgentDir+"/bin:"+search)
 	a.program = wire.AgentDir + "/bin/" + name
 	link, _ := os.Readlink(filepath.Join(kept.Dir(0), "bin", name)) // it may be a plain file

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,10 +11,10 @@ import (
 
 	"github.com/docker/go-units"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/probe"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -60,10 +58,7 @@ func (s *supervisor) machineFaults(env []string) []runner.Fault {
 			Hint:    "free some space, or move it with AGENTGATE_HOME",
 		})
 	}
-	if !slices.ContainsFunc(filepath.SplitList(project.Getenv(env, "PATH")), func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, "git"))
-		return err == nil
-	}) {
+	if _, found := environ.LookPath(env, "git"); !found {
 		faults = append(faults, runner.Fault{Message: "there is no git on the PATH, which a project in a repository needs", Hint: "install git"})
 	}
 	return faults

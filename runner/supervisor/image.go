@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/devcontainer"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/store"
 )
@@ -88,7 +88,7 @@ func (s *supervisor) pullImage(ctx context.Context, p *plan, engine puller) erro
 		if sees, err := engine.SeesPrograms(ctx); sees || err != nil {
 			return err
 		}
-		p.setup.Image, p.setup.Foreign = store.Text(cmp.Or(project.Getenv(p.env, "AGENTGATE_DEFAULT_IMAGE"), defaultImage)), true
+		p.setup.Image, p.setup.Foreign = store.Text(cmp.Or(environ.Get(p.env, "AGENTGATE_DEFAULT_IMAGE"), defaultImage)), true
 		heraldOf(ctx).notice("this machine's programs cannot run on the engine, so the task has the default image, " + string(p.setup.Image) +
 			"; `image` in agentgate.yaml names another")
 	}
@@ -112,7 +112,7 @@ func (s *supervisor) pullImage(ctx context.Context, p *plan, engine puller) erro
 func (p *plan) moveCaches() {
 	view := &p.box.View
 	for _, usual := range [][2]string{{"GOPATH", "/go"}, {"GOMODCACHE", "/go/pkg/mod"}, {"GOCACHE", "/.cache/go-build"}, {"CARGO_HOME", "/.cargo"}} {
-		if dir := project.Getenv(p.box.Image.Env, usual[0]); dir != "" && !slices.Contains(p.box.Image.Volumes, dir) {
+		if dir := environ.Get(p.box.Image.Env, usual[0]); dir != "" && !slices.Contains(p.box.Image.Volumes, dir) {
 			view.Env = append(view.Env, usual[0]+"="+view.Home+usual[1])
 		}
 	}

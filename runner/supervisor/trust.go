@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/devcontainer"
@@ -23,11 +24,11 @@ func (s *supervisor) readPolicy(ctx context.Context, spec runner.Spec, root stri
 	if err != nil {
 		return nil, store.Policy{}, invalidPolicy(err)
 	}
-	ceiling, err := policy.Ceiling(s.home.SettingsDir(func(name string) string { return project.Getenv(spec.Env, name) }))
+	ceiling, err := policy.Ceiling(s.home.SettingsDir(func(name string) string { return environ.Get(spec.Env, name) }))
 	if err != nil {
 		return nil, store.Policy{}, invalidPolicy(err)
 	}
-	rules, err := policy.Compile(source, policy.Options{Ceiling: ceiling, Role: spec.Role, Phase: spec.Phase, Home: project.Getenv(spec.Env, "HOME")})
+	rules, err := policy.Compile(source, policy.Options{Ceiling: ceiling, Role: spec.Role, Phase: spec.Phase, Home: environ.Get(spec.Env, "HOME")})
 	if err != nil {
 		return nil, store.Policy{}, invalidPolicy(err)
 	}

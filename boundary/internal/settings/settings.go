@@ -8,13 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 )
 
@@ -31,15 +30,7 @@ func isTOML(name string) bool { return strings.HasSuffix(name, ".toml") }
 
 // Read parses a file, as its name suggests. An error quotes nothing of it.
 func Read(name string) (Table, error) {
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return nil, fmt.Errorf("it is not a regular file of up to %d MiB", largest>>20)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, largest))
+	data, err := hostfile.Read(name, largest)
 	if err == nil {
 		data, err = textfile.Decode(data)
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
-	"agentgate/runner/internal/project"
 )
 
 // A Launch is one start of an agent.
@@ -84,7 +84,7 @@ func (l Launch) Variables(operator []string) (env []string) {
 		}
 	}
 	for _, name := range l.Pass {
-		if value := project.Getenv(operator, name); value != "" {
+		if value := environ.Get(operator, name); value != "" {
 			env = append(env, name+"="+value)
 		}
 	}

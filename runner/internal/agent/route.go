@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"agentgate/boundary/credential"
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 )
 
 // A Route is the way that an agent takes to its model. It is zero if the profile has none.
@@ -26,7 +26,7 @@ func Choose(a *policy.Agent, env []string, rules *policy.Policy) (Route, error) 
 	for _, m := range a.Models {
 		if from := rules.SourceOf(m.Key); from != nil || m.Key == "" {
 			return NewRoute(a, m, from, env)
-		} else if project.Getenv(env, m.Key) != "" {
+		} else if environ.Get(env, m.Key) != "" {
 			return NewRoute(a, m, credential.Env(m.Key), env)
 		}
 		if !slices.Contains(keys, m.Key) {
@@ -41,7 +41,7 @@ func Choose(a *policy.Agent, env []string, rules *policy.Policy) (Route, error) 
 
 // NewRoute returns the route to a model with a key from a source, which may be nil.
 func NewRoute(a *policy.Agent, m policy.Model, from credential.Source, env []string) (Route, error) {
-	base, err := policy.ParseBase(cmp.Or(project.Getenv(env, m.URLFrom), m.URL))
+	base, err := policy.ParseBase(cmp.Or(environ.Get(env, m.URLFrom), m.URL))
 	r := Route{Model: m, Base: base}
 	if err == nil && from != nil {
 		r.Credential, err = base.Credential(a.Name+"-key", from, m)

@@ -5,10 +5,10 @@ import (
 	"context"
 	"runtime"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 	"agentgate/runner/internal/bwrap"
 	"agentgate/runner/internal/docker"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 )
 
@@ -16,7 +16,7 @@ import (
 // with fallback set, only on Linux with no engine: never in place of one that is
 // named, or that is down.
 func Default(env []string) (backend string, fallback bool) {
-	if named := project.Getenv(env, "AGENTGATE_BACKEND"); named != "" || runtime.GOOS != "linux" || !docker.Absent(env) {
+	if named := environ.Get(env, "AGENTGATE_BACKEND"); named != "" || runtime.GOOS != "linux" || !docker.Absent(env) {
 		return cmp.Or(named, sandbox.Docker), false
 	}
 	return sandbox.Bubblewrap, true

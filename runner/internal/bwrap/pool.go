@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/store"
 )
@@ -51,13 +50,8 @@ func NewPool(home string, program func() (sandbox.Program, error)) *Pool {
 
 // Locate returns the endpoint of the bubblewrap on an environment's PATH.
 func Locate(env []string) (string, error) {
-	for _, dir := range filepath.SplitList(project.Getenv(env, "PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue // it would be a folder of the project
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, "bwrap")); err == nil {
-			return Scheme + path, nil
-		}
+	if path, found := environ.LookPath(env, "bwrap"); found {
+		return Scheme + path, nil
 	}
 	return "", runner.NotStarted.Errorf("bubblewrap is not installed: there is no bwrap on the PATH").WithHint(installHint)
 }

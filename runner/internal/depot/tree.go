@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/store"
 )
 
@@ -45,13 +46,10 @@ func (t *tree) readLabel() error {
 
 func (t *tree) writeLabel() error {
 	data, err := json.Marshal(t.label)
-	if err == nil {
-		err = os.WriteFile(t.labelFile()+".next", data, 0o600)
-	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(t.labelFile()+".next", t.labelFile())
+	return hostfile.WriteUnsynced(t.labelFile(), data)
 }
 
 // distrust must come before any change to a tree.

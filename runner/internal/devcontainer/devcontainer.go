@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/boundary/textfile"
 	"agentgate/runner"
@@ -47,13 +47,15 @@ func Find(project string) (File, error) {
 		places = append(places, nested...)
 	}
 	for _, name := range places {
-		data, err := read(root, name)
+		data, err := hostfile.ReadIn(root, name, mostBytes)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
 		var f File
 		if err == nil {
 			f, err = parse(data)
+		} else {
+			err = errors.Unwrap(err) // the message names the file
 		}
 		if err != nil {
 			return File{}, runner.Invalid.Errorf("%s: %v", filepath.Join(project, name), err).
@@ -63,22 +65,6 @@ func Find(project string) (File, error) {
 		return f, nil
 	}
 	return File{}, nil
-}
-
-func read(root *os.Root, name string) ([]byte, error) {
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a FIFO would wait for a writer
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	data, err := io.ReadAll(io.LimitReader(f, mostBytes+1))
-	if len(data) > mostBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB", mostBytes>>10)
-	}
-	return data, err
 }
 
 func parse(data []byte) (f File, err error) {

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/textfile"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/store"
 )
 
@@ -55,7 +55,7 @@ func Absent(env []string) bool {
 // find goes as the docker command would in this environment: by DOCKER_HOST,
 // else by the current context, else to the usual socket.
 func find(env []string) (found endpoint, err error) {
-	get := func(name string) string { return project.Getenv(env, name) }
+	get := func(name string) string { return environ.Get(env, name) }
 	folder := func(name, usual string) string {
 		dir := cmp.Or(get(name), usual)
 		if !filepath.IsAbs(dir) {
@@ -136,7 +136,7 @@ func (e endpoint) settled(env []string) (endpoint, error) {
 	switch {
 	case scheme == "unix":
 		if rest != "" && !filepath.IsAbs(rest) {
-			rest = filepath.Join(project.Getenv(env, "PWD"), rest)
+			rest = filepath.Join(environ.Get(env, "PWD"), rest)
 		}
 		e.Host, e.TLS = "unix://"+cmp.Or(rest, strings.TrimPrefix(defaultHost, "unix://")), keyFiles{}
 		return e, nil
@@ -169,7 +169,7 @@ func Pin(env []string, endpoint string) []string {
 	return append(env[:len(env):len(env)], pinVariable+"="+endpoint)
 }
 
-func pinned(env []string) string { return project.Getenv(env, pinVariable) }
+func pinned(env []string) string { return environ.Get(env, pinVariable) }
 
 func readJSON[T any](name string, into *T) error {
 	data, err := os.ReadFile(name)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/store"
 )
 
@@ -43,14 +44,10 @@ func (p *Pool) recall(host string) *route {
 
 func writeJSON[T any](name string, value T) error {
 	data, err := json.Marshal(value)
-	next := filepath.Join(filepath.Dir(name), ".next-"+filepath.Base(name))
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700)); err == nil {
-		err = os.WriteFile(next, data, 0o600)
-	}
-	if err != nil {
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
 		return err
 	}
-	return os.Rename(next, name)
+	return hostfile.WriteUnsynced(name, data)
 }
 
 // machineName tells this home from one at the same path on another machine that

@@ -20,8 +20,8 @@ import (
 	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/registry"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/textfile"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 )
 
@@ -49,9 +49,9 @@ func hostOf(key string) string {
 // findLogin returns the operator's login for one registry, and where it is from.
 // Both are zero if there is none. No helper in the project is run.
 func findLogin(ctx context.Context, env []string, root, host string) (login registry.AuthConfig, from string, err error) {
-	dir := cmp.Or(project.Getenv(env, "DOCKER_CONFIG"), filepath.Join(project.Getenv(env, "HOME"), ".docker"))
+	dir := cmp.Or(environ.Get(env, "DOCKER_CONFIG"), filepath.Join(environ.Get(env, "HOME"), ".docker"))
 	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(project.Getenv(env, "PWD"), dir)
+		dir = filepath.Join(environ.Get(env, "PWD"), dir)
 	}
 	file, key := filepath.Join(dir, "config.json"), loginKey(host)
 	config, err := readDockerConfig(file)

@@ -16,8 +16,8 @@ import (
 	"github.com/docker/docker/api/types/registry"
 	"github.com/docker/go-units"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/store"
 )
 
@@ -36,7 +36,7 @@ func (e *Engine) Pull(ctx context.Context, name string, env []string, root strin
 		return false, e.explain(err)
 	}
 	ref, err := reference.ParseNormalizedNamed(name)
-	switch mode := project.Getenv(env, "AGENTGATE_PULL"); {
+	switch mode := environ.Get(env, "AGENTGATE_PULL"); {
 	case err != nil:
 		return false, runner.NotStarted.Errorf("the Docker engine has no image %s", name).WithHint("`docker images` lists those that it has")
 	case mode == "never":

@@ -9,21 +9,20 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/environ"
 )
 
 // An sshSetup is the part of a caller's environment that a later supervisor needs to run ssh.
 type sshSetup struct{ Path, Home, Agent string }
 
 func sshSetupOf(env []string) sshSetup {
-	return sshSetup{project.Getenv(env, "PATH"), project.Getenv(env, "HOME"), project.Getenv(env, "SSH_AUTH_SOCK")}
+	return sshSetup{environ.Get(env, "PATH"), environ.Get(env, "HOME"), environ.Get(env, "SSH_AUTH_SOCK")}
 }
 
 func (s sshSetup) env() []string {
@@ -83,8 +82,8 @@ func dialSSH(address *url.URL, env []string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	program := lookPath("ssh", project.Getenv(env, "PATH"))
-	if program == "" {
+	program, found := environ.LookPath(env, "ssh")
+	if !found {
 		return nil, &sshError{said: "there is no ssh on the PATH"}
 	}
 	ours, theirs, err := socketPair()
@@ -105,15 +104,6 @@ func dialSSH(address *url.URL, env []string) (net.Conn, error) {
 		close(c.ended)
 	}()
 	return c, nil
-}
-
-func lookPath(name, path string) string {
-	for _, dir := range filepath.SplitList(path) {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return program
-		}
-	}
-	return ""
 }
 
 func socketPair() (net.Conn, *os.File, error) {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 	"agentgate/runner/internal/project"
 	"agentgate/store"
@@ -32,7 +33,7 @@ func Resolve(args []string, dir, root string, env []string) (store.Command, erro
 	if err := checkFolder(dir); err != nil {
 		return store.Command{}, err
 	}
-	program, ok := lookPath(args[0], dir, project.Getenv(env, "PATH"))
+	program, ok := lookPath(args[0], dir, env)
 	if !ok {
 		return store.Command{}, runner.NotFound.Errorf("there is no program %s outside the sandbox", args[0]).
 			WithHint("a host command sees the real project and not the stage; `agentgate propose` offers new files")
@@ -51,21 +52,15 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-// lookPath skips PATH's relative entries, which would find the project's files.
-func lookPath(name, dir, path string) (string, bool) {
-	folders := slices.DeleteFunc(filepath.SplitList(path), func(folder string) bool { return !filepath.IsAbs(folder) })
-	if filepath.IsAbs(name) {
-		folders = []string{"/"}
-	} else if strings.Contains(name, "/") {
-		folders = []string{dir}
+// lookPath takes a name with a slash from dir, and any other from the PATH.
+func lookPath(name, dir string, env []string) (string, bool) {
+	if !strings.Contains(name, "/") {
+		return environ.LookPath(env, name)
+	} else if filepath.IsAbs(name) {
+		dir = "/"
 	}
-	for _, folder := range folders {
-		program := filepath.Join(folder, name)
-		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return program, true
-		}
-	}
-	return "", false
+	program, err := exec.LookPath(filepath.Join(dir, name))
+	return program, err == nil
 }
 
 func sum(program string) (store.Digest, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 )
 
@@ -28,7 +29,7 @@ func (p Project) Git(ctx context.Context, env []string, args ...string) *exec.Cm
 	if env == nil {
 		env, drop = os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") }
 	}
-	program, found := p.findGit(Getenv(env, "PATH"))
+	program, found := p.findGit(env)
 	cmd := exec.CommandContext(ctx, program, append([]string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	}, args...)...)
@@ -52,16 +53,9 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 }
 
 // findGit passes over folders of the project, whose programs a task may have proposed.
-func (p Project) findGit(path string) (program string, found bool) {
-	for _, folder := range filepath.SplitList(path) {
-		if !filepath.IsAbs(folder) {
-			continue
-		}
-		program, err := exec.LookPath(filepath.Join(folder, "git"))
-		if err != nil {
-			continue
-		}
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil && !Within(resolved, p.Root) {
+func (p Project) findGit(env []string) (program string, found bool) {
+	for program := range environ.Programs(env, "git") {
+		if resolved, err := filepath.EvalSymlinks(filepath.Dir(program)); err == nil && !Within(resolved, p.Root) {
 			return program, true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 )
 
@@ -35,7 +36,7 @@ func Find(dir string, env []string) (Project, error) {
 		return Project{}, runner.Invalid.Errorf("%s cannot be the project: %v", dir, err).
 			WithHint("name a folder with -C")
 	}
-	home := Getenv(env, "HOME")
+	home := environ.Get(env, "HOME")
 	if resolved, err := realFolder(home); err == nil && home != "" {
 		home = resolved
 	}
@@ -86,16 +87,6 @@ func (p Project) IsGit() bool { return p.GitDir != "" }
 func Within(path, folder string) bool {
 	rest, ok := strings.CutPrefix(path, folder)
 	return ok && folder != "" && (rest == "" || rest[0] == '/' || folder == "/")
-}
-
-// Getenv returns a variable of env. As in [os/exec], the last value wins.
-func Getenv(env []string, name string) (value string) {
-	for _, entry := range env {
-		if key, v, _ := strings.Cut(entry, "="); key == name {
-			value = v
-		}
-	}
-	return value
 }
 
 func realFolder(dir string) (string, error) {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"agentgate/boundary/hostfile"
 )
 
 // Away says where a stage is that an engine keeps. Its layers on this machine then stay empty.
@@ -33,17 +35,10 @@ func (l Layers) MoveAway(away Away) error {
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(l.awayFile()+".next", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
+	if away.Made {
+		return hostfile.Write(l.awayFile(), data) // only this note leads to the task's work
 	}
-	if _, err = f.Write(data); err == nil && away.Made {
-		err = f.Sync() // only this note leads to the task's work
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), l.awayFile())
+	return hostfile.WriteUnsynced(l.awayFile(), data)
 }
 
 // An upperReader is a [Container] whose stage is away. It passes over what it cannot read.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/gateway"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/wire"
 )
 
@@ -34,7 +34,7 @@ func NetworkEnv(env, own []string, n wire.Network) []string {
 		name, _, _ := strings.Cut(variable, "=")
 		delete(set, name)
 	}
-	set["NODE_OPTIONS"] = strings.TrimSpace("--require " + wire.FetchScript + " " + project.Getenv(env, "NODE_OPTIONS"))
+	set["NODE_OPTIONS"] = strings.TrimSpace("--require " + wire.FetchScript + " " + environ.Get(env, "NODE_OPTIONS"))
 	env = slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return set[name] != ""

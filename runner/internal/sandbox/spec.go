@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/environ"
 	"agentgate/boundary/policy"
 	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
@@ -119,7 +120,7 @@ func (s Spec) files() map[string]string {
 	files := map[string]string{"/etc/hosts": "127.0.0.1\tlocalhost " + Hostname + " " + policy.OperatorHost + "\n::1\tlocalhost\n"}
 	if s.Image.Host {
 		user := s.User()
-		login := cmp.Or(project.Getenv(s.View.Env, "USER"), "task")
+		login := cmp.Or(environ.Get(s.View.Env, "USER"), "task")
 		if login == "root" {
 			login = "task"
 		}

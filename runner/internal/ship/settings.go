@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"go.yaml.in/yaml/v3"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 	"agentgate/runner"
 	"agentgate/store"
@@ -74,19 +74,9 @@ func (r receiver) shown() string {
 
 // readSmall reads a file that the operator wrote, as text.
 func readSmall(path string, most int64) (string, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang the supervisor
+	data, err := hostfile.Read(path, most)
 	if err != nil {
 		return "", err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, most+1))
-	if err != nil {
-		return "", err
-	} else if int64(len(data)) > most {
-		return "", fmt.Errorf("%s is larger than %d KiB", path, most>>10)
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		return "", fmt.Errorf("%s: %w; save it as UTF-8", path, err)

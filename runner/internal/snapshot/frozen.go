@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/store"
 )
 
@@ -61,11 +62,7 @@ func (f *frozen) writeSummary(s summary) error {
 	if err != nil {
 		return err
 	}
-	next := f.summaryFile() + ".next"
-	if err := os.WriteFile(next, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(next, f.summaryFile())
+	return hostfile.WriteUnsynced(f.summaryFile(), data)
 }
 
 // intact notices a snapshot that someone removed to free the disk.

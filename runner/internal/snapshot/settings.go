@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner/internal/project"
 )
 
@@ -40,7 +41,7 @@ func (s *scanner) settings(p project.Project) settings {
 
 func settingsFrom(entries []configEntry, p project.Project, env []string) settings {
 	result := settings{
-		config:       generateConfig(entries, cmp.Or(project.Getenv(env, "USER"), "agentgate")),
+		config:       generateConfig(entries, cmp.Or(environ.Get(env, "USER"), "agentgate")),
 		excludesFile: filepath.Join(userGitFolder(env), "ignore"),
 	}
 	for _, e := range entries {
@@ -67,8 +68,8 @@ func (s settings) excludes(commonDir string) (text []byte) {
 // configFiles lists the files whose change, or arrival, could change the entries.
 func configFiles(entries []configEntry, p project.Project, env []string) []string {
 	files := []string{
-		cmp.Or(project.Getenv(env, "GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
-		cmp.Or(project.Getenv(env, "GIT_CONFIG_GLOBAL"), expandPath("~/.gitconfig", "", env)),
+		cmp.Or(environ.Get(env, "GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
+		cmp.Or(environ.Get(env, "GIT_CONFIG_GLOBAL"), expandPath("~/.gitconfig", "", env)),
 		filepath.Join(userGitFolder(env), "config"),
 		filepath.Join(p.CommonDir, "config"),
 		filepath.Join(p.GitDir, "config.worktree"),
@@ -89,12 +90,12 @@ func configFiles(entries []configEntry, p project.Project, env []string) []strin
 }
 
 func userGitFolder(env []string) string {
-	return filepath.Join(cmp.Or(project.Getenv(env, "XDG_CONFIG_HOME"), expandPath("~/.config", "", env)), "git")
+	return filepath.Join(cmp.Or(environ.Get(env, "XDG_CONFIG_HOME"), expandPath("~/.config", "", env)), "git")
 }
 
 func expandPath(path, base string, env []string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join("/", project.Getenv(env, "HOME"), rest)
+		return filepath.Join("/", environ.Get(env, "HOME"), rest)
 	}
 	if filepath.IsAbs(path) {
 		return path

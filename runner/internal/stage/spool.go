@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"agentgate/boundary/hostfile"
 )
 
 // A Spool is a folder that keeps writes to a stage, so that they can be recorded
@@ -44,13 +46,10 @@ func (s Spool) Fill(st Stage, number int, edit func(Stage) error) error {
 		return errors.Join(err, os.RemoveAll(string(s)))
 	}
 	data, err := json.Marshal(spooled{number, deferred.items})
-	if err == nil {
-		err = os.WriteFile(s.list()+".new", data, 0o600)
-	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(s.list()+".new", s.list())
+	return hostfile.WriteUnsynced(s.list(), data)
 }
 
 // Drain makes the writes, if they have this number, and empties the spool.

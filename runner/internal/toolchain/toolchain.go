@@ -14,7 +14,7 @@ package toolchain
 import (
 	"path/filepath"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/environ"
 )
 
 // Options describe a task's host.
@@ -112,7 +112,7 @@ func Find(o Options) (View, error) {
 	return v, nil
 }
 
-func (f *finder) getenv(name string) string { return project.Getenv(f.Env, name) }
+func (f *finder) getenv(name string) string { return environ.Get(f.Env, name) }
 
 // first reports whether this is the first time that path is looked at in this way.
 func (f *finder) first(how, path string) bool {

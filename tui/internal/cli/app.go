@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 )
 
@@ -79,14 +80,7 @@ func (a *app) findHome() (err error) {
 	return err
 }
 
-func (a *app) getenv(name string) string {
-	for _, entry := range slices.Backward(a.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (a *app) getenv(name string) string { return environ.Get(a.Env, name) }
 
 // abs resolves a path that the operator gave against the current folder.
 func (a *app) abs(path string) (string, error) {

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+
+	"agentgate/boundary/hostfile"
 )
 
 // A writeFailure is the file's fault, and not that of what was being written to it.
@@ -40,22 +43,15 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".agentgate-export-*")
-	if err != nil {
-		return failedWrite(err)
-	}
-	defer func() { _ = os.Remove(temp.Name()) }() // it has gone if all went well
-	defer temp.Close()
-	if err := writeBuffered(temp, write); err != nil {
-		return err
-	}
-	if err := temp.Sync(); err != nil {
-		return failedWrite(err)
-	}
-	return failedWrite(os.Rename(temp.Name(), path))
+	var filling error
+	err := hostfile.WriteFrom(path, func(draft io.Writer) error {
+		filling = writeBuffered(draft, write)
+		return filling
+	})
+	return cmp.Or(filling, failedWrite(err))
 }
 
-func writeBuffered(file *os.File, write func(io.Writer) error) error {
+func writeBuffered(file io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(file, 64<<10)
 	err := write(buffer)
 	if flushErr := buffer.Flush(); flushErr != nil {

@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 	"agentgate/runner"
 	"agentgate/store"
@@ -105,11 +106,9 @@ func (a *app) readKeys(name string) (string, error) {
 		return "", errors.Unwrap(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	data, err := hostfile.ReadAll(file, limit)
 	if err != nil {
-		return "", errors.Unwrap(err)
-	} else if len(data) > limit {
-		return "", fmt.Errorf("it is larger than %d MiB", limit>>20)
+		return "", cmp.Or(errors.Unwrap(err), err)
 	}
 	text, err := textfile.Decode(data)
 	return strings.TrimSpace(string(text)), err

@@ -9,24 +9,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/notice"
 )
 
-func (m *Model) getenv(name string) string {
-	for _, entry := range slices.Backward(m.env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (m *Model) getenv(name string) string { return environ.Get(m.env, name) }
 
 // tool runs a command line of the operator's as git would, by the shell. The
 // arguments are not part of that line.

@@ -5,13 +5,12 @@ package screen
 import (
 	"context"
 	"image"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"agentgate/boundary/environ"
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/board"
@@ -108,12 +107,5 @@ func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
 
 // Getenv returns the function that looks a name up in env.
 func Getenv(env []string) func(string) string {
-	return func(name string) string {
-		for _, entry := range slices.Backward(env) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
+	return func(name string) string { return environ.Get(env, name) }
 }

@@ -4,12 +4,10 @@ package settings
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/textfile"
 	"agentgate/runner"
 	"agentgate/tui/internal/console/attention"
@@ -45,14 +43,14 @@ func Default() Settings {
 // Load reads console.yaml in dir, if there is one.
 func Load(dir string) (Settings, error) {
 	path := filepath.Join(dir, "console.yaml")
-	data, err := read(path)
+	data, err := hostfile.Read(path, maxSize)
 	switch {
 	case dir == "" || errors.Is(err, fs.ErrNotExist):
 		return Default(), nil
+	case errors.As(err, new(hostfile.SizeError)):
+		return Settings{}, runner.Invalid.Errorf("%s is larger than %d KiB", path, maxSize>>10).WithHint("shorten it, or remove it")
 	case err != nil:
 		return Settings{}, runner.Invalid.Errorf("cannot read the console's settings: %v", err).WithHint("mend the file, or remove it")
-	case len(data) > maxSize:
-		return Settings{}, runner.Invalid.Errorf("%s is larger than %d KiB", path, maxSize>>10).WithHint("shorten it, or remove it")
 	}
 	text, err := textfile.Decode(data)
 	if e, ok := errors.AsType[*textfile.Error](err); ok {
@@ -65,13 +63,4 @@ func Load(dir string) (Settings, error) {
 		return Settings{}, runner.Invalid.Errorf("%s:%d: %s", path, f.line, f.message).WithHint("%s", f.hint)
 	}
 	return s, nil
-}
-
-func read(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang the console
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxSize+1))
 }
