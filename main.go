@@ -5,7 +5,6 @@ package main
 import (
 	"os"
 
-	"agentgate/runner"
 	"agentgate/runner/guest"
 	"agentgate/runner/supervisor"
 	"agentgate/tui"
@@ -18,12 +17,8 @@ func play(args []string) int {
 	if code, played := guest.Play(args); played {
 		return code
 	}
-	switch {
-	case len(args) == 2 && args[0] == runner.SupervisorRole:
-		return supervisor.Main(runner.Home(args[1]))
-	case len(args) > 0 && args[0] == supervisor.HelperRole:
-		return supervisor.Helper(args[1:])
-	default:
-		return tui.Main(args)
+	if code, played := supervisor.Play(args); played {
+		return code
 	}
+	return tui.Main(args)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"agentgate/testdata/harness"
+	"agentgate/testdata/harness/surface"
 )
 
 // TestEndToEnd drives the real binary against a real engine. See docs/testing.md.
@@ -128,6 +130,51 @@ func TestEveryPackageHasAComment(t *testing.T) {
 			t.Errorf("the package in %s has no comment", dir)
 		}
 	}
+}
+
+var update = flag.Bool("update", false, "add new exported names to their list")
+
+// Other modules may use whatever is exported outside an internal folder.
+func TestExportedNamesAreListed(t *testing.T) {
+	const list = "testdata/exported.txt"
+	text, err := os.ReadFile(list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+	exported := exportedNames(t)
+	for _, line := range listed {
+		if !slices.Contains(exported, line) {
+			t.Errorf("this has gone or changed, but has to keep working: %s", line)
+		}
+	}
+	added := slices.DeleteFunc(exported, func(line string) bool { return slices.Contains(listed, line) })
+	if *update {
+		all := slices.Sorted(slices.Values(append(listed, added...)))
+		if err := os.WriteFile(list, []byte(strings.Join(all, "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if len(added) > 0 {
+		t.Errorf("unexport these, or promise to keep them with `go test -run Exported . -update`:\n%s", strings.Join(added, "\n"))
+	}
+}
+
+func exportedNames(t *testing.T) (lines []string) {
+	t.Helper()
+	seen := map[string]bool{}
+	for _, file := range sourceFiles(t) {
+		dir := path.Dir(file.path)
+		if seen[dir] || topFolder(dir) == "testdata" || slices.Contains(strings.Split(dir, "/"), "internal") {
+			continue
+		}
+		seen[dir] = true
+		more, err := surface.Of(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, more...)
+	}
+	return lines
 }
 
 func topFolder(dir string) string {

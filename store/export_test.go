@@ -95,7 +95,7 @@ func TestAnyAlteredExportIsCaught(t *testing.T) {
 			}
 			for _, altered := range [][]byte{slices.Concat(before, flipped(line, random.IntN(8*len(line))), after), alterations[random.IntN(len(alterations))]} {
 				_, err := verifyExport(bytes.NewReader(altered), Identities{})
-				if _, damaged := errors.AsType[*DamageError](err); !damaged && (i > 0 || !errors.Is(err, ErrNewer)) {
+				if _, damaged := errors.AsType[*DamageError](err); !damaged && (i > 0 || !errors.Is(err, errNewer)) {
 					t.Errorf("line %d, %.20q: %v", i+1, line, err)
 				}
 			}
@@ -134,7 +134,7 @@ func TestADamagedExportNamesTheRecordAndGivesThoseBefore(t *testing.T) {
 	if _, err := verifyExport(strings.NewReader(hollow.String()), Identities{}); err == nil {
 		t.Error("a task passed for pruned")
 	}
-	if _, err := verifyExport(strings.NewReader("agentgate export 2\n"), Identities{}); !errors.Is(err, ErrNewer) {
+	if _, err := verifyExport(strings.NewReader("agentgate export 2\n"), Identities{}); !errors.Is(err, errNewer) {
 		t.Errorf("a newer export: %v", err)
 	}
 }
@@ -177,7 +177,7 @@ func FuzzOpenExport(f *testing.F) {
 	f.Add([]byte(ageMagic))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := verifyExport(bytes.NewReader(data), Identities{})
-		if err != nil && !errors.As(err, new(*DamageError)) && !errors.Is(err, ErrNewer) && !errors.Is(err, ErrNoIdentity) {
+		if err != nil && !errors.As(err, new(*DamageError)) && !errors.Is(err, errNewer) && !errors.Is(err, ErrNoIdentity) {
 			t.Fatal(err)
 		}
 	})

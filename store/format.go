@@ -17,8 +17,8 @@ import (
 // docs/reference/journal-format.md describes it.
 const formatVersion = 1
 
-// ErrNewer is wrapped by the error for a journal that this version cannot read.
-var ErrNewer = errors.New("a newer agentgate wrote the journal, so upgrade to read it")
+// errNewer is wrapped by the error for a journal that this version cannot read.
+var errNewer = errors.New("a newer agentgate wrote the journal, so upgrade to read it")
 
 // The buckets of the database.
 const (
@@ -86,7 +86,7 @@ func checkVersion(text string) error {
 	case version < 1 || text != strconv.Itoa(version):
 		return &DamageError{Cause: "its format version cannot be read"}
 	case version > formatVersion:
-		return fmt.Errorf("%w: its format is version %d, and this one knows %d", ErrNewer, version, formatVersion)
+		return fmt.Errorf("%w: its format is version %d, and this one knows %d", errNewer, version, formatVersion)
 	}
 	return nil
 }

@@ -141,7 +141,7 @@ func (im *importer) fill(ctx context.Context, b *batch) error {
 		default:
 			im.done, err = true, im.end()
 		}
-		if _, damaged := errors.AsType[*DamageError](err); damaged || errors.Is(err, ErrNewer) {
+		if _, damaged := errors.AsType[*DamageError](err); damaged || errors.Is(err, errNewer) {
 			im.done, im.fault = true, err
 		} else if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err

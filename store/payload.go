@@ -103,10 +103,10 @@ func (h header) open(payload []byte) (Record, envelope, error) {
 		return Record{}, e, malformed
 	}
 	event, err := decodeEvent(h.Type, body)
-	if err != nil && !errors.Is(err, ErrNewer) {
+	if err != nil && !errors.Is(err, errNewer) {
 		err = malformed
 	} else if p, ok := event.(Proposed); ok && p.Request.Kind != "" && !slices.Contains(Kinds(), p.Request.Kind) {
-		err = fmt.Errorf("%w: it has a request of kind %q", ErrNewer, p.Request.Kind)
+		err = fmt.Errorf("%w: it has a request of kind %q", errNewer, p.Request.Kind)
 	}
 	return h.record(event), e, err
 }

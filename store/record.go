@@ -36,7 +36,7 @@ func encodeEvent(e Event) ([]byte, error) {
 func decodeEvent(t Type, data []byte) (Event, error) {
 	goType, ok := eventTypes()[t]
 	if !ok {
-		return nil, fmt.Errorf("%w: it has a record of type %q", ErrNewer, t)
+		return nil, fmt.Errorf("%w: it has a record of type %q", errNewer, t)
 	}
 	event := reflect.New(goType)
 	if err := json.Unmarshal(data, event.Interface()); err != nil {

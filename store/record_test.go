@@ -19,7 +19,7 @@ func TestRecordsSurviveJSON(t *testing.T) {
 		check(t, json.Unmarshal(must(json.Marshal(want)), &got))
 		equal(t, got, want)
 	}
-	if err := json.Unmarshal([]byte(`{"type":"future","event":{}}`), new(Record)); !errors.Is(err, ErrNewer) {
+	if err := json.Unmarshal([]byte(`{"type":"future","event":{}}`), new(Record)); !errors.Is(err, errNewer) {
 		t.Errorf("an unknown type: %v", err)
 	}
 }

@@ -110,7 +110,7 @@ func TestAProposalsDigestIsThatOfItsStoredBytes(t *testing.T) {
 	}
 
 	const later = `{"kind":"teleport","teleport":{}}`
-	if _, err := withRequest(t, later, sum(later)).Verify(t.Context()); !errors.Is(err, ErrNewer) {
+	if _, err := withRequest(t, later, sum(later)).Verify(t.Context()); !errors.Is(err, errNewer) {
 		t.Errorf("a later kind: %v", err)
 	}
 

@@ -162,7 +162,7 @@ func (a *verifier) next(ctx context.Context, seq uint64) (header, error) {
 		return h, err
 	}
 	r, _, err := h.examine(payload)
-	if errors.Is(err, ErrNewer) {
+	if errors.Is(err, errNewer) {
 		a.later, err = cmp.Or(a.later, err), nil
 	}
 	if err == nil {

@@ -218,7 +218,7 @@ func TestANewerJournalIsRefusedUnchanged(t *testing.T) {
 		return bucket(tx, metaBucket).Put([]byte(formatKey), withChecksum([]byte(formatKey), []byte("2")))
 	})
 	before := must(os.ReadFile(path))
-	if _, err := Open(filepath.Dir(path)); !errors.Is(err, ErrNewer) {
+	if _, err := Open(filepath.Dir(path)); !errors.Is(err, errNewer) {
 		t.Errorf("a newer format: %v", err)
 	}
 	equal(t, Sum(must(os.ReadFile(path))), Sum(before))
@@ -227,7 +227,7 @@ func TestANewerJournalIsRefusedUnchanged(t *testing.T) {
 	c := must(j.newCall(0, BySupervisor, Notice{}))
 	c.entries[0].event = future{}
 	check(t, j.update(j.db, func(b *batch) error { return errors.Join(b.addCall(c, [][]byte{nil}), b.sign()) }))
-	if _, err := j.Verify(t.Context()); !errors.Is(err, ErrNewer) {
+	if _, err := j.Verify(t.Context()); !errors.Is(err, errNewer) {
 		t.Errorf("a newer type of record: %v", err)
 	}
 }

@@ -82,8 +82,8 @@ func (d Destination) String() string {
 	return d.text
 }
 
-// Within reports whether every request to d is surely one to bound.
-func (d Destination) Within(bound Destination) bool {
+// within reports whether every request to d is surely one to bound.
+func (d Destination) within(bound Destination) bool {
 	return bound.names(d.host) && d.port == bound.port && d.scheme == bound.scheme &&
 		(bound.methods == nil || d.methods != nil && !slices.ContainsFunc(d.methods, func(m string) bool { return !slices.Contains(bound.methods, m) })) &&
 		(d.repository || !bound.repository) &&

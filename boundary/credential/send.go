@@ -33,7 +33,7 @@ func (s *Send) String() string {
 // Within reports whether s sends as bound does, and nowhere else.
 func (s *Send) Within(bound *Send) bool {
 	return s == nil || bound != nil && s.Header == bound.Header && s.Value == bound.Value && s.Basic == bound.Basic &&
-		!slices.ContainsFunc(s.To, func(to Destination) bool { return !slices.ContainsFunc(bound.To, to.Within) })
+		!slices.ContainsFunc(s.To, func(to Destination) bool { return !slices.ContainsFunc(bound.To, to.within) })
 }
 
 func (s *Send) header(v *value) (string, error) {

@@ -142,7 +142,7 @@ func FuzzDestination(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if d, err := ParseDestination(text); err == nil && (!d.Within(d) || d.names("") || d.names("never.invalid") && !strings.Contains(strings.ToLower(text), "never.invalid")) {
+		if d, err := ParseDestination(text); err == nil && (!d.within(d) || d.names("") || d.names("never.invalid") && !strings.Contains(strings.ToLower(text), "never.invalid")) {
 			t.Errorf("%q reads as %+v", text, d)
 		}
 	})

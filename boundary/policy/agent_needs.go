@@ -157,16 +157,16 @@ func (p *Policy) spare(to Destination, r *Route) {
 	}
 }
 
-// AddressOf is [Policy.Address] for what a destination's name resolved to. The
+// AddressOf judges an address that a destination's name resolved to. The
 // operator named the agent's model API, so only the ceiling judges where that is.
 func (p *Policy) AddressOf(to Destination, ip netip.Addr) Ruling {
 	if !p.agent.Model.Holds(to) {
-		return p.Address(ip, to.Port)
+		return p.address(ip, to.Port)
 	}
 	named, _ := parseDestinations("", []string{Destination{Host: ip.WithZone("").Unmap().String(), Port: to.Port}.Address()}) // an address is a valid rule
 	q := *p
 	q.layers = append([]layer{{network: networkRules{allow: named}}}, slices.DeleteFunc(slices.Clone(p.layers), func(l layer) bool { return !l.ceiling })...)
-	return q.Address(ip, to.Port)
+	return q.address(ip, to.Port)
 }
 
 func (p *Policy) summariseAgent(add func(string, ...string)) {

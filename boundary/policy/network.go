@@ -36,7 +36,7 @@ type Route struct {
 	Grants []string
 }
 
-// Network judges a destination. What a name resolves to is for [Policy.Address].
+// Network judges a destination. What a name resolves to is for [Policy.AddressOf].
 func (p *Policy) Network(to Destination) Route {
 	f, pinned := p.judgeNetwork(to, false)
 	r := Route{Verdict: f.verdict, Rule: f.rule, Question: to}
@@ -123,10 +123,10 @@ func (r networkRules) forPrivate(host string) networkRules {
 	return r
 }
 
-// Address judges an address that a permitted name resolved to. It is denied if
+// address judges an address that a permitted name resolved to. It is denied if
 // a deny rule has it, or if it is private and no allow rule names it: one of
 // the project, and one of each other layer that does not allow by default.
-func (p *Policy) Address(ip netip.Addr, port int) Ruling {
+func (p *Policy) address(ip netip.Addr, port int) Ruling {
 	to := Destination{Host: ip.WithZone("").Unmap().String(), Port: port}
 	for i, l := range p.layers {
 		if rule := l.network.deny.naming().catch(to, false); rule != "" {

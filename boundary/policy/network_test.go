@@ -41,7 +41,7 @@ func TestPrivateAddressesNeedARuleThatNamesThem(t *testing.T) {
 	for address, want := range map[string]policy.Verdict{
 		"192.168.1.5": policy.Allow, "192.168.1.6": policy.Deny, "::ffff:127.0.0.1": policy.Deny, "198.51.100.7": policy.Allow, "203.0.113.9": policy.Deny,
 	} {
-		equal(t, p.Address(netip.MustParseAddr(address), 443).Verdict, want)
+		equal(t, p.AddressOf(policy.Destination{Host: "example.com", Port: 443}, netip.MustParseAddr(address)).Verdict, want)
 	}
 	// The operator's loopback has several names, and a deny holds for them all.
 	expect(t, must(policy.Compile(source(`network: {allow: ["127.0.0.1:22"]}`), under(`network: {deny: [host.agentgate.internal]}`))), "deny network 127.0.0.1:22")
@@ -144,6 +144,6 @@ func TestTheCeilingBoundsServicesAndPrivateAddresses(t *testing.T) {
 	expect(t, p, "deny network host.agentgate.internal:80", "allow network host.agentgate.internal:81")
 	for ceiling, want := range map[string]policy.Verdict{`[a.example]`: policy.Deny, `[a.example, 10.0.0.1]`: policy.Allow} {
 		p = must(policy.Compile(source(`network: {allow: [a.example, 10.0.0.0/8]}`), under(`network: {default: deny, allow: `+ceiling+`}`)))
-		equal(t, p.Address(netip.MustParseAddr("10.0.0.1"), 443).Verdict, want)
+		equal(t, p.AddressOf(policy.Destination{Host: "example.com", Port: 443}, netip.MustParseAddr("10.0.0.1")).Verdict, want)
 	}
 }

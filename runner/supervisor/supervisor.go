@@ -84,9 +84,9 @@ type supervisor struct {
 	farewells []*wire.Conn
 }
 
-// Main runs the supervisor of home, and returns its exit code. It says on
+// runHome runs the supervisor of home, and returns its exit code. It says on
 // standard output that one is listening, or why none can.
-func Main(home runner.Home) int {
+func runHome(home runner.Home) int {
 	parent := wire.New(os.Stdout, 0)
 	// The client may be gone, and catching the signal does not pass on to children.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)

@@ -20,8 +20,8 @@ import (
 
 // TestMain lets a client start this program as its supervisor.
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == runner.SupervisorRole {
-		os.Exit(supervisor.Main(runner.Home(os.Args[2])))
+	if code, played := supervisor.Play(os.Args[1:]); played {
+		os.Exit(code)
 	}
 	// Syntax colours start one clock for all their time-outs. It has to be running
 	// already, or it would start in a bubble and outlive it.
