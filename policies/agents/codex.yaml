@@ -60,7 +60,8 @@ files:
     # A call may wait for the operator, so it has a day.
     [mcp_servers.agentgate]
     command = "{{agentgate}}"
-    args = ["mcp"]
+    # In a process group of its own, the server would hold up Codex's exit for two seconds.
+    args = ["mcp", "--join-group"]
     startup_timeout_sec = 120
     tool_timeout_sec = 86400
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -53,6 +54,10 @@ func runAsk(args []string, stdout, stderr io.Writer) int {
 	}
 	if len(args) > 0 && args[0] == wire.ProbeRole {
 		return probe.Main(args[1:], os.Stdin, stdout)
+	}
+	if slices.Equal(args, []string{string(wire.OpTools), joinGroupFlag}) {
+		joinParentsGroup()
+		args = args[:1]
 	}
 	op, ask, err := parse(args)
 	if errors.Is(err, pflag.ErrHelp) {

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"agentgate/runner/internal/wire"
 )
@@ -31,4 +34,16 @@ func relayTools(stdin io.Reader, stdout, stderr io.Writer) (int, error) {
 		err = errors.New("the supervisor ended the session")
 	}
 	return exit.Code, err
+}
+
+const joinGroupFlag = "--join-group"
+
+// joinParentsGroup empties the process group that an agent made for its MCP server.
+// At its exit Codex waits two seconds for that group to go, and only then reaps the
+// server, whose remains keep the group in being. The end of its input still ends this one.
+func joinParentsGroup() {
+	signal.Ignore(syscall.SIGINT) // an interrupt is for the agent, which may go on
+	if group, err := syscall.Getpgid(os.Getppid()); err == nil {
+		_ = syscall.Setpgid(0, group) // a failure costs only that wait
+	}
 }
