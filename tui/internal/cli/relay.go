@@ -6,17 +6,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
-	"unicode"
 
 	"agentgate/runner"
 	"agentgate/store"
 	"agentgate/tui/internal/console/keys"
-	"agentgate/tui/internal/safe"
 )
 
 // The ways to leave a task that goes on.
@@ -52,6 +48,7 @@ type relay struct {
 	// lost is a failure to write output that somebody did want.
 	lost     error
 	stopping sync.Once
+	watching sync.Once
 }
 
 // newRelay takes over the process's signals, until the relay is closed.
@@ -117,7 +114,7 @@ func (r *relay) run(ctx context.Context) (store.Task, error) {
 		case len(m.Stderr) > 0:
 			r.write(ctx, r.screen.stderr, m.Stderr)
 		case m.Notice != "":
-			r.screen.notice(safe.Line(string(m.Notice)), r.howToDecide(ctx, string(m.Notice)))
+			r.notice(ctx, string(m.Notice))
 		}
 	}
 }
@@ -151,34 +148,4 @@ func (r *relay) write(ctx context.Context, to io.Writer, data []byte) {
 	}
 	r.broken[to] = r.Now()
 	r.signal(syscall.SIGPIPE)
-}
-
-// howToDecide returns what to add to a notice that names a pending proposal.
-func (r *relay) howToDecide(ctx context.Context, notice string) string {
-	for word := range strings.FieldsFuncSeq(notice, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		id, ok := parseProposalID(word)
-		if !ok {
-			continue
-		}
-		task, err := r.client.Task(ctx, r.task.String())
-		own := slices.Contains(task.Pending, id)
-		if err != nil || !task.State.Live() || !own && !r.isChilds(ctx, id) {
-			break
-		}
-		if own && r.screen.raw() && r.noConsole() == "" {
-			return " (press " + keys.Name(r.keys.Prefix) + " then " + keys.Name(r.keys.Review) + " to review it)"
-		}
-		return " (in another terminal: `agentgate`, or `agentgate show " + word + "`)"
-	}
-	return ""
-}
-
-// isChilds reports whether a proposal is pending, and of a child task.
-func (r *relay) isChilds(ctx context.Context, id store.ProposalID) bool {
-	p, err := r.client.Proposal(ctx, id)
-	if err != nil || p.State != store.Pending {
-		return false
-	}
-	task, err := r.client.Task(ctx, p.Task.String())
-	return err == nil && task.Parent != 0
 }

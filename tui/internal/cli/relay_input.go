@@ -76,6 +76,7 @@ func (r *relay) readKeys(ctx context.Context, keyboard *os.File, typed chan<- []
 		}
 		data, err := r.takeKeys(keyboard)
 		if len(data) > 0 {
+			r.screen.typed()
 			typed <- data
 		}
 		switch {

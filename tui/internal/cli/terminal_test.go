@@ -5,11 +5,16 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
+	"agentgate/store"
+	"agentgate/tui/internal/console/emulator"
 	"agentgate/tui/internal/console/keys"
 )
 
@@ -54,7 +59,7 @@ func TestScreenFiltersOnlyATerminalAndRestoresIt(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s.notice("p1", " waits")
+	s.notice("p1", " waits", 1)
 	s.close()
 
 	if after, _ := term.GetState(int(program.Fd())); *after != *before {
@@ -67,6 +72,53 @@ func TestScreenFiltersOnlyATerminalAndRestoresIt(t *testing.T) {
 	got, _ := io.ReadAll(person) // ends with EIO
 	if want := "\x1b[?25l\x1b[8m" + `\x1b]52;c;aGk=\x07` + "\x1b[0m\r\nagentgate: p1 waits\r\n\x1b[?25h"; string(got) != want {
 		t.Errorf("the terminal got %q, want %q", got, want)
+	}
+}
+
+func TestANoticeGivesTheLastRowBack(t *testing.T) {
+	const foot = "the task's \x1b[0m\x1b[31mfoot\x1b[0m"
+	for name, c := range map[string]struct {
+		then func(s *screen, now *time.Time)
+		want string
+	}{
+		"a key that comes at once":  {func(s *screen, _ *time.Time) { s.typed() }, "agentgate: an alert"},
+		"a key that comes later":    {func(s *screen, now *time.Time) { *now = now.Add(time.Minute); s.typed() }, "agentgate: p2 waits"},
+		"the decision of the last":  {func(s *screen, now *time.Time) { *now = now.Add(time.Minute); s.typed(); s.decided(2) }, "agentgate: p1 waits"},
+		"decisions beneath another": {func(s *screen, _ *time.Time) { s.decided(1); s.decided(2) }, "agentgate: an alert"},
+		"the end of all":            {func(s *screen, now *time.Time) { *now = now.Add(time.Minute); s.decided(1); s.decided(2); s.typed() }, foot},
+	} {
+		t.Run(name, func(t *testing.T) {
+			person, program := openTerminal(t)
+			if err := pty.Setsize(program, &pty.Winsize{Cols: 40, Rows: 5}); err != nil {
+				t.Fatal(err)
+			}
+			tr, now := newTrial(t), time.Unix(0, 0)
+			tr.In, tr.Err, tr.Now = program, program, func() time.Time { return now }
+			s := newApp(tr.System).openScreen(true)
+			defer s.close()
+			if _, err := io.WriteString(s.stderr, "\x1b[?1049h\x1b[5;1H"+foot+"\x1b[2;3H"); err != nil {
+				t.Fatal(err)
+			}
+			s.notice("p1", " waits", 1)
+			s.notice("p2", " waits", 2)
+			s.notice("an alert", "", 0)
+			c.then(s, &now)
+			if _, err := io.WriteString(s.stderr, "#"); err != nil {
+				t.Fatal(err)
+			}
+
+			got, err := bufio.NewReader(person).ReadBytes('#')
+			if err != nil {
+				t.Fatal(err)
+			}
+			seen := emulator.New(emulator.Config{Size: store.Size{Columns: 40, Rows: 5}})
+			defer seen.Close()
+			seen.Write(got)
+			rows := seen.Picture(emulator.Window{Width: 40, Height: 5}).Rows
+			if rows[1] != "  #" || rows[4] != c.want && strings.TrimSpace(ansi.Strip(rows[4])) != c.want {
+				t.Errorf("the rows are %q, and the last should be %q", rows, c.want)
+			}
+		})
 	}
 }
 
