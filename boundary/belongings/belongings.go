@@ -43,6 +43,8 @@ type Item struct {
 	Path string
 	// Files has one with an empty Path if the item is no folder.
 	Files []File
+	// settings is set for one file of keys and values.
+	settings bool
 }
 
 // A File is a copy, with its links followed and its secrets masked.

@@ -60,6 +60,23 @@ func wantLeft(t *testing.T, left []Left, want ...string) {
 	}
 }
 
+func TestSettingsLieBeneathAProfiles(t *testing.T) {
+	u := userWith(t, "gemini", map[string]string{
+		".gemini/settings.json": `{"ui": {"theme": "mine", "tips": true}, "tools": 1, "own": [1]}`, ".gemini/GEMINI.md": "mine",
+	})
+	items := u.Gather().Items
+	got, err := items[0].Beneath(`{"ui": {"tips": false}, "tools": {"a": 2}}`)
+	if want := `{"own":[1],"tools":{"a":2},"ui":{"theme":"mine","tips":false}}`; strings.Join(strings.Fields(got), "") != want {
+		t.Errorf("got %s and %v, want %s", got, err, want)
+	}
+	if _, err := items[0].Beneath("{"); err == nil {
+		t.Error("half a file was joined")
+	}
+	if got, err := items[1].Beneath("theirs"); got != "theirs" {
+		t.Errorf("a text became %q, %v", got, err)
+	}
+}
+
 func TestLinks(t *testing.T) {
 	u := userWith(t, "claude", map[string]string{
 		"dotfiles/rules": "mine", "src/skill/SKILL.md": "skill", "private.txt": "private", ".ssh/config": "private", "state/x": "private",

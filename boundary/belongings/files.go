@@ -96,7 +96,7 @@ func (g *gatherer) open(name string) (*os.File, error) {
 
 func (g *gatherer) item(p place) {
 	if files := g.copy(p.host, "", nil); files != nil {
-		g.Items = append(g.Items, Item{p.inside, files})
+		g.Items = append(g.Items, Item{Path: p.inside, Files: files})
 	}
 }
 

@@ -32,7 +32,17 @@ func (g *gatherer) settings(p place) {
 		g.leave(p.host, "", reason(err))
 		return
 	}
-	g.Items = append(g.Items, Item{p.inside, []File{{Data: data}}})
+	g.Items = append(g.Items, Item{Path: p.inside, Files: []File{{Data: data}}, settings: true})
+}
+
+// Beneath returns the text of a profile's file at the item's place, with the item's
+// settings where the profile has none. An item that is no settings file adds nothing.
+func (item Item) Beneath(text string) (string, error) {
+	if !item.settings {
+		return text, nil
+	}
+	data, err := settings.Merge(item.Path, item.Files[0].Data, []byte(text))
+	return string(data), err
 }
 
 // sift takes out of the table at keys what must stay behind.

@@ -20,13 +20,42 @@ pass: [GEMINI_MODEL]
 env:
   GEMINI_CLI_TRUST_WORKSPACE: "true"
   GEMINI_CLI_NO_RELAUNCH: "true"
+  # A project's settings win over those below, and these variables over both.
+  GEMINI_SANDBOX: "false"
+  GEMINI_TELEMETRY_ENABLED: "false"
+  NODE_OPTIONS: --require /etc/gemini-cli/hooks.cjs
 
 helpers: ["git *", "rg *", "grep *", "pgrep *"]
 runs: ["ps *"]
 
 files:
   /etc/gemini-cli/agentgate/GEMINI.md: "{{rules}}"
-  /etc/gemini-cli/settings.json: |
+  # Gemini CLI forks itself and starts a shell for each hook, twice a tool call. This posts agentgate's in their place.
+  # If it is not loaded, or a version starts its hooks otherwise, the commands below run.
+  /etc/gemini-cli/hooks.cjs: |
+    'use strict';
+    if (/gemini/.test(process.argv[1])) {
+      process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace('--require ' + __filename, '').trim();
+      const processes = require('node:child_process'), http = require('node:http');
+      const EventEmitter = require('node:events'), {PassThrough} = require('node:stream');
+      const {spawn} = processes, agent = new http.Agent({keepAlive: true});
+      const events = new Map(['tool', 'prompt', 'turn'].map((event) => [`{{agentgate}} hook ${event}`, event]));
+      events.set('test ! -s {{untold}} || {{agentgate}} hook result', 'result');
+      processes.spawn = function (program, args) {
+        const event = program === 'bash' && events.get(args?.[1]);
+        if (!event) return spawn.apply(this, arguments);
+        const stdin = http.request(`{{hooks}}/${event}`, {method: 'POST', agent}), stdout = new PassThrough();
+        const child = Object.assign(new EventEmitter(), {stdin, stdout, killed: true, kill: () => stdin.destroy()});
+        const fail = (error) => child.emit('error', error);
+        stdin.on('error', fail).on('response', (reply) => {
+          reply.on('error', fail).pipe(stdout).on('end', () => child.emit('close', reply.statusCode === 200 ? 0 : 1));
+        });
+        return child;
+      };
+      require('node:module').syncBuiltinESMExports();
+    }
+  # It passes over system settings that root does not own, and a sandbox's files are the operator's.
+  ~/.gemini/settings.json: |
     {
       "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
       "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},

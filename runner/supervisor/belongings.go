@@ -55,6 +55,12 @@ func (s *supervisor) showBelongings(p *plan) error {
 	}
 	for i, item := range p.agent.belongings {
 		mount := toolchain.Mount{Source: filepath.Join(copies, strconv.Itoa(i)), Target: filepath.Join(view.Home, item.Path)}
+		if own, shared := p.agent.home[mount.Target]; shared {
+			var err error
+			if p.agent.home[mount.Target], err = item.Beneath(own); err != nil {
+				return runner.NotStarted.Errorf("your ~/%s cannot be joined to that of the profile %s: %v", item.Path, p.agent.Name, err).WithHint("mend that file under `files` in the profile")
+			}
+		}
 		if p.overlaps(mount.Target) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -105,6 +106,31 @@ func Encode(name string, table Table) ([]byte, error) {
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(table)
 	return text.Bytes(), err
+}
+
+// Merge lays one text of a file of that name over another, table by table.
+func Merge(name string, under, over []byte) ([]byte, error) {
+	lower, err := parse(name, under)
+	if err != nil {
+		return nil, err
+	}
+	upper, err := parse(name, over)
+	if err != nil {
+		return nil, err
+	}
+	return Encode(name, merged(lower, upper))
+}
+
+func merged(under, over Table) Table {
+	all := Table{}
+	maps.Copy(all, under)
+	for key, value := range over {
+		if table, ok := value.(Table); ok {
+			value = merged(At[Table](under, key), table)
+		}
+		all[key] = value
+	}
+	return all
 }
 
 // At returns what lies at a path of keys, or the zero T if that is no T.
