@@ -18,6 +18,8 @@ type request struct {
 	wire.Ask
 	task *live
 	conn *wire.Conn
+	// afterwards takes work that the asker need not wait for. It is done before the task's end is recorded.
+	afterwards func(func())
 }
 
 // say prints a line on the asking program's standard error.
@@ -75,7 +77,13 @@ func serveRequest(t *live, do requester) handler {
 		ctx = untilHangUp(ctx, conn)
 		// A hang-up closes only half of a stream, and a write to the rest would wait.
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		exit, err := do(ctx, request{ask, t, conn})
+		var rest []func()
+		defer func() {
+			for _, work := range rest {
+				work()
+			}
+		}()
+		exit, err := do(ctx, request{ask, t, conn, func(work func()) { rest = append(rest, work) }})
 		if errors.Is(err, errRefused) {
 			if t.halted.Err() != nil {
 				<-ctx.Done() // an answer would let the task go on until the kill arrives
