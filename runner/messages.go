@@ -66,7 +66,7 @@ type Message struct {
 type Update struct {
 	Tasks     []store.Task     `json:"tasks,omitempty"`
 	Proposals []store.Proposal `json:"proposals,omitempty"`
-	// Usage comes about once a second for each live task.
+	// Usage comes about once a second for each live task, and less often while one waits and does nothing.
 	Usage []Usage `json:"usage,omitempty"`
 }
 
@@ -84,6 +84,8 @@ type Usage struct {
 	// Calls counts the tool calls that an agent has told of, and Recent are the last few, oldest first.
 	Calls  int           `json:"calls,omitempty"`
 	Recent []store.Acted `json:"recent,omitempty"`
+	// Skipped counts the readings before this one that were not sent, as they were like the last that was.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // An Approval says yes to a proposal.

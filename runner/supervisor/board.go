@@ -147,7 +147,7 @@ func (s *supervisor) watch(ctx context.Context, _ wire.None, conn *wire.Conn) er
 	box, unsubscribe := s.board.subscribe(0)
 	defer unsubscribe()
 	// Proposals are read first, so that the task of each is among the tasks.
-	update := runner.Update{Proposals: s.board.pendingProposals()}
+	update := runner.Update{Proposals: s.board.pendingProposals(), Usage: s.latestUsage()}
 	var err error
 	for update.Tasks, err = s.journal.Tasks(ctx); err == nil; update, err = s.board.next(ctx, box) {
 		if err := conn.Send(update); err != nil {

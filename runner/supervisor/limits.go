@@ -103,6 +103,7 @@ func (s *supervisor) watchTask(t *live) {
 	t.workers.Go(func() {
 		samples := sampler{last: time.Now(), write: func(batch store.Sampled) { report(s.journal.Append(t.id, store.BySupervisor, batch)) }}
 		defer samples.close()
+		var news usageNews
 		// Most commands are over before their figures would be of use.
 		select {
 		case <-t.running.Done():
@@ -117,7 +118,9 @@ func (s *supervisor) watchTask(t *live) {
 				t.lookout.used(usage)
 				t.kin.share.usage.Store(&usage)
 				samples.add(time.Now(), usage)
-				s.board.post(runner.Update{Usage: []runner.Usage{usage}})
+				if usage, due := news.next(usage); due {
+					s.board.post(runner.Update{Usage: []runner.Usage{usage}})
+				}
 			})
 		}
 	})

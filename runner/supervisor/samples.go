@@ -29,10 +29,8 @@ type sampler struct {
 }
 
 func (s *sampler) add(now time.Time, u runner.Usage) {
-	reading := store.Sample{
-		Time: s.last.UTC(), Span: max(now.Sub(s.last), 1),
-		CPUs: u.CPUs, Memory: u.Memory, Processes: u.Processes, Disk: u.Disk, Traffic: u.Traffic,
-	}
+	reading := sampleOf(u)
+	reading.Time, reading.Span = s.last.UTC(), max(now.Sub(s.last), 1)
 	if s.last, s.open = now, joinSamples(s.open, reading); s.open.Span < window {
 		return
 	}

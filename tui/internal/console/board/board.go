@@ -65,6 +65,9 @@ func (b *Board) Apply(u runner.Update, whole bool) Changed {
 	}
 	for _, use := range u.Usage {
 		past := b.usage[use.Task]
+		if len(past) > 0 {
+			past = append(past, slices.Repeat(past[len(past)-1:], min(use.Skipped, samples))...)
+		}
 		b.usage[use.Task] = append(past[max(0, len(past)+1-samples):], use)
 	}
 	b.Live = count(b.tasks, func(t *store.Task) bool { return t.State.Live() })
