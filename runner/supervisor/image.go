@@ -69,13 +69,8 @@ func splitTrusted(text store.Text) (rules, image string) {
 	return string(text[:at]), string(text[at:])
 }
 
-// findImage gives a plan its image, which the engine may first have to pull.
-func (s *supervisor) findImage(ctx context.Context, p *plan) (err error) {
-	if engine, pulls := p.engine.(puller); pulls {
-		if err := s.pullImage(ctx, p, engine); err != nil {
-			return err
-		}
-	}
+// findImage gives a plan its image, once [supervisor.pullImage] has named it.
+func (p *plan) findImage(ctx context.Context) (err error) {
 	p.box.Image, err = p.engine.Image(ctx, string(p.setup.Image))
 	if err == nil && (runtime.GOOS != "linux" || cmp.Or(p.box.Image.Architecture, runtime.GOARCH) != runtime.GOARCH) {
 		p.setup.Foreign = true
@@ -83,7 +78,12 @@ func (s *supervisor) findImage(ctx context.Context, p *plan) (err error) {
 	return err
 }
 
-func (s *supervisor) pullImage(ctx context.Context, p *plan, engine puller) error {
+// pullImage settles which image a plan has, and has the engine pull that if need be.
+func (s *supervisor) pullImage(ctx context.Context, p *plan) error {
+	engine, pulls := p.engine.(puller)
+	if !pulls {
+		return nil
+	}
 	if p.setup.Image == "" {
 		if sees, err := engine.SeesPrograms(ctx); sees || err != nil {
 			return err

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -138,15 +139,20 @@ func (s *supervisor) planSandbox(ctx context.Context, setup store.Setup, rules *
 	}
 	p.setup.Backend = p.box.Confinement.Backend
 	p.notices = append(p.notices, p.box.Confinement.Notices...)
-	if err := s.findImage(ctx, p); err != nil {
+	if err := s.pullImage(ctx, p); err != nil {
 		return nil, err
 	}
+	found := make(chan error, 1)
+	go func() { found <- p.findImage(ctx) }()
 	p.box.View, err = toolchain.Find(toolchain.Options{
 		Env: env, Project: p.box.Project, Mounts: rules.Mounts(), Hide: s.hidden(env), Image: p.setup.Image != "", Online: rules.Online(),
 	})
+	if err := cmp.Or(<-found, err); err != nil {
+		return nil, err
+	}
 	p.moveCaches()
 	p.plainView, p.notices = p.box.View, slices.Concat(p.box.View.Notices, p.notices)
-	return p, err
+	return p, nil
 }
 
 // hidden returns agentgate's own folders, which no task sees.

@@ -10,9 +10,11 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/volume"
 
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/wire"
@@ -84,10 +86,15 @@ func (b *box) start(ctx context.Context, p sandbox.Program) (err error) {
 	if needsOurFilter(info, e.podman, b.spec.Confinement) {
 		config.Env = append(config.Env, wire.FilterVariable+"=1")
 	}
+	var ahead sync.WaitGroup
 	if e.podman {
 		b.fitPodman(config, host)
+	} else if !e.line.route.Load().far() {
+		// Docker would make the volume only after the root file system, and each waits for the disk.
+		ahead.Go(func() { _ = e.makeVolumes(ctx, host) }) // the container's creation tries too
 	}
-	if b.warnings, err = e.create(ctx, b.name, config, host); err == nil {
+	b.warnings, err = e.create(ctx, b.name, config, host)
+	if ahead.Wait(); err == nil {
 		err = droppedThrottle(e.endpoint, b.warnings)
 	}
 	if err == nil {
@@ -112,6 +119,19 @@ func (e *Engine) create(ctx context.Context, name string, config *container.Conf
 		}
 	}
 	return warnings, err
+}
+
+// makeVolumes makes those that a container's mounts describe, unless they exist.
+func (e *Engine) makeVolumes(ctx context.Context, host *container.HostConfig) error {
+	for _, m := range host.Mounts {
+		if options := m.VolumeOptions; options != nil && options.DriverConfig != nil {
+			request := volume.CreateOptions{Name: m.Source, Driver: "local", DriverOpts: options.DriverConfig.Options, Labels: options.Labels}
+			if _, err := e.api.VolumeCreate(ctx, request); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (e *Engine) attachAndStart(ctx context.Context, name string) (*link, error) {

@@ -19,7 +19,6 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/system"
-	"github.com/docker/docker/api/types/volume"
 
 	"agentgate/runner"
 	"agentgate/runner/internal/sandbox"
@@ -86,13 +85,8 @@ func (b *box) fitPodman(config *container.Config, host *container.HostConfig) {
 func (e *Engine) readyForPodman(ctx context.Context, host *container.HostConfig) error {
 	// Any would take the place of all that Podman is set up with. The guest forbids core dumps too.
 	host.Ulimits = nil
-	for _, m := range host.Mounts {
-		if options := m.VolumeOptions; options != nil && options.DriverConfig != nil {
-			request := volume.CreateOptions{Name: m.Source, Driver: "local", DriverOpts: options.DriverConfig.Options, Labels: options.Labels}
-			if _, err := e.api.VolumeCreate(ctx, request); err != nil {
-				return err
-			}
-		}
+	if err := e.makeVolumes(ctx, host); err != nil {
+		return err
 	}
 	return e.spellOddPaths(host)
 }

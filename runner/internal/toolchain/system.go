@@ -20,7 +20,7 @@ func systemFolders() []string {
 // installed. None is meant for private keys, accounts or a registry's login.
 func etcMounts() []string {
 	paths := []string{
-		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf.d", "/etc/fonts", "/etc/php",
+		"/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts", "/etc/php",
 		"/etc/ssl/certs", "/etc/ca-certificates/extracted", "/etc/crypto-policies",
 		"/etc/pki/ca-trust", "/etc/pki/java", "/etc/pki/tls/certs",
 	}
@@ -40,7 +40,7 @@ func etcMounts() []string {
 func etcCopies() (paths []string) {
 	for _, pattern := range []string{
 		"os-release", "debian_version", "localtime", "timezone", "protocols", "services", "mime.types", "inputrc",
-		"ld.so.conf", "ld-musl-*.path", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/openssl.cnf", "pki/tls/cert.pem",
+		"ld.so.conf", "ld.so.conf.d/*", "ld-musl-*.path", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/openssl.cnf", "pki/tls/cert.pem",
 		"python*/sitecustomize.py", "python3/debian_config", "maven/m2.conf", "maven/logging/*.properties",
 		"R/Renviron", "R/ldpaths", "R/Makeconf", "vim/vimrc",
 	} {
