@@ -20,7 +20,7 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Let a scripted agent work on a scratch project, and decide what it asks",
-		Long: `Make a scratch project, and run a scripted agent on it in a real container. The
+		Long: `Make a scratch project, and run a scripted agent on it in a real sandbox. The
 agent is a shell script, not a model. It proposes a change and asks to run a
 command, and the console opens for you to decide both.`,
 		Args: takes(0, 0, ""),
@@ -64,7 +64,7 @@ func (a *app) startDemo(ctx context.Context) (store.Task, error) {
 		return store.Task{}, err
 	}
 	r.close()
-	a.notef("a scripted agent (a shell script, not a model) is at work in a container, on the scratch project %s", safe.Path(dir))
+	a.notef("a scripted agent (a shell script, not a model) is at work in a sandbox, on the scratch project %s", safe.Path(dir))
 	return slowly(a, "the agent is working", func() (store.Task, error) { return a.awaitProposals(ctx, r.task, demo.Proposals) })
 }
 

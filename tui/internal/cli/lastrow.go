@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/muesli/termenv"
@@ -20,6 +21,10 @@ type lastRow struct {
 	beneath  *emulator.Screen
 	// notices are those that still hold. The last is the one shown.
 	notices []rowNotice
+	// fresh is set from a notice's showing until the task's next drawing has ended.
+	fresh bool
+	// settling runs settle once the task has drawn nothing for a while.
+	settling *time.Timer
 }
 
 type rowNotice struct {
@@ -29,18 +34,39 @@ type rowNotice struct {
 	about store.ProposalID
 }
 
-func newLastRow(terminal *os.File) *lastRow {
-	return &lastRow{terminal: terminal, beneath: emulator.New(emulator.Config{Size: sizeOf(terminal)})}
+// newLastRow takes the lock under which all of the row's methods are called.
+func newLastRow(terminal *os.File, mu sync.Locker) *lastRow {
+	l := &lastRow{terminal: terminal, beneath: emulator.New(emulator.Config{Size: sizeOf(terminal)})}
+	l.settling = time.AfterFunc(time.Hour, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		l.settle()
+	})
+	l.settling.Stop()
+	return l
 }
 
 // follow takes what the task has drawn.
 func (l *lastRow) follow(output []byte) {
 	l.beneath.Resize(sizeOf(l.terminal))
 	l.beneath.Write(output)
+	if l.fresh {
+		l.settling.Reset(500 * time.Millisecond)
+	}
+}
+
+// settle shows a fresh notice once more. An agent repaints its foot as a turn ends,
+// just when the notice comes. After that the row is the task's to draw over.
+func (l *lastRow) settle() {
+	if l.fresh && len(l.notices) > 0 {
+		l.draw()
+	}
+	l.fresh = false
 }
 
 func (l *lastRow) show(n rowNotice) {
 	l.notices = append(slices.DeleteFunc(l.notices, func(old rowNotice) bool { return old.about == 0 }), n)
+	l.fresh = true
 	l.draw()
 }
 
@@ -66,4 +92,8 @@ func (l *lastRow) draw() {
 	fmt.Fprintf(l.terminal, "\x1b7\x1b[%d;1H%s\x1b8", size.Rows, row)
 }
 
-func (l *lastRow) close() { l.beneath.Close() }
+func (l *lastRow) close() {
+	l.fresh = false
+	l.settling.Stop()
+	l.beneath.Close()
+}

@@ -48,7 +48,7 @@ type follower struct{ *screen }
 func (s follower) Write(p []byte) (int, error) {
 	switch full := slices.ContainsFunc(s.filtered, (*termfilter.Filter).FullScreen); {
 	case full && s.row == nil && terminal(s.app.Err) != nil:
-		s.row = newLastRow(terminal(s.app.Err))
+		s.row = newLastRow(terminal(s.app.Err), &s.mu)
 	case !full && s.row != nil:
 		s.row.close()
 		s.row = nil
@@ -132,6 +132,8 @@ func (s *screen) erase(over func(rowNotice) bool) {
 
 // close leaves the terminal as the task found it.
 func (s *screen) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, filter := range s.filtered {
 		if terminal(s.app.Err) != nil && !filter.FullScreen() {
 			s.app.midLine = s.app.midLine || filter.MidLine()

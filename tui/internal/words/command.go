@@ -113,7 +113,7 @@ func onHost(c *store.Command, t store.Task) []Fact {
 		if c.UnseenMore > 0 {
 			text += fmt.Sprintf(" and %d more", c.UnseenMore)
 		}
-		facts = append(facts, Fact{"Will not see", text})
+		facts = append(facts, Fact{"Will not see", text + ", unless that is applied first"})
 	}
 	return facts
 }

@@ -69,7 +69,7 @@ func (m *Model) Status() (left, right string) {
 	case m.back > 0:
 		right = t.Dim.Render(fmt.Sprintf("↓ %d newer ", m.back))
 	default:
-		right = t.Warn.Render(theme.Cut(screen.Dotted(m.warning, screen.Line(m.feed.Status().Notice)), m.size.Width/2))
+		right = t.Warn.Render(theme.Cut(screen.Dotted(m.warning, screen.Line(m.feed.Status().News(m.s.Board.Proposal))), m.size.Width/2))
 	}
 	return left, right
 }

@@ -6,6 +6,7 @@ package live
 import (
 	"context"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,15 @@ type Status struct {
 	// Ended is the task once it has, and Err says why the feed broke off before.
 	Ended *store.Task
 	Err   error
+}
+
+// News returns the notice, unless that begins with a proposal that is no longer pending.
+func (s Status) News(pending func(store.ProposalID) *store.Proposal) store.Text {
+	var id store.ProposalID
+	if first, _, _ := strings.Cut(string(s.Notice), " "); id.UnmarshalText([]byte(first)) == nil && id != 0 && pending(id) == nil {
+		return ""
+	}
+	return s.Notice
 }
 
 // A Feed is one task's screen, kept up to date.

@@ -82,7 +82,7 @@ func (m *Model) output(size screen.Rect) []string {
 	picture := m.feed.Picture(emulator.Window{Width: room.Width, Height: room.Height, Back: m.back, Profile: t.Profile})
 	m.back = picture.Back
 
-	note := screen.Dotted(picture.Warning, screen.Line(status.Notice))
+	note := screen.Dotted(picture.Warning, screen.Line(status.News(m.s.Board.Proposal)))
 	if m.back > 0 {
 		note = screen.Dotted(fmt.Sprintf("↓ %d newer", m.back), note)
 	}
