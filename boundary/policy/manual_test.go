@@ -41,8 +41,10 @@ func holds(t *testing.T, text string, p *policy.Policy) {
 }
 
 func TestTheManualsExamplesHold(t *testing.T) {
-	manual := string(must(os.ReadFile("../../docs/reference/policy.md"))) + string(must(os.ReadFile("../../docs/reference/network.md"))) +
-		string(must(os.ReadFile("../../docs/reference/children.md")))
+	var manual string
+	for _, page := range []string{"policy", "gateways", "backends", "reference/policy", "reference/network", "reference/children"} {
+		manual += string(must(os.ReadFile("../../docs/" + page + ".md")))
+	}
 	blocks := func(language string) (texts []string) {
 		for _, rest := range strings.Split(manual, "```"+language+"\n")[1:] {
 			text, _, _ := strings.Cut(rest, "```")

@@ -33,7 +33,7 @@ func TestManPageHasEveryCommandFlagAndExitCode(t *testing.T) {
 	}
 	visit(root)
 
-	manual, err := os.ReadFile("../../../docs/reference/commands.md")
+	manual, err := os.ReadFile("../../../docs/commands.md")
 	codes := regexp.MustCompile(`(?m)^\| (\d+) \|`).FindAllSubmatch(manual, -1)
 	if len(codes) == 0 {
 		t.Fatalf("the manual has no exit codes: %v", err)

@@ -78,6 +78,19 @@ func TestManualHasEveryCommandAndFlag(t *testing.T) {
 	}
 }
 
+func TestTheOverviewNamesEveryCommand(t *testing.T) {
+	overview, err := os.ReadFile("../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, _, _ := strings.Cut(string(overview), "\n## ")
+	for _, cmd := range newApp(newTrial(t).System).rootCommand().Commands() {
+		if !cmd.Hidden && !strings.Contains(table, "`"+cmd.Name()+"`") {
+			t.Errorf("it lacks %s", cmd.Name())
+		}
+	}
+}
+
 func TestManualHasEveryJSONField(t *testing.T) {
 	sections, fieldCode := manual(t), regexp.MustCompile("`([a-z_]+)`")
 	for heading, object := range map[string]reflect.Type{
