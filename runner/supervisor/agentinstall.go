@@ -35,7 +35,7 @@ func (s *supervisor) lendAgent(ctx context.Context, p *plan, a *agentPlan) error
 	}
 	// One shell's choice of registry must not pick the agent for every other.
 	registry := environ.Get(toolchain.ForNpm(p.env).Env, "npm_config_registry")
-	key := fmt.Appendf(nil, "%q %q %q %q %q", p.box.Image.ID, a.Program, a.Install, version, registry)
+	key := fmt.Appendf(nil, "%q %q %q %q %q", p.box.Image.Identity(), a.Program, a.Install, version, registry)
 	label := cache.Label{Cache: runner.Cache{Kind: byAgent}, Key: store.Sum(key)}
 	defer s.filling.lock(label.Key)()
 	kept := s.caches.Use(ctx, label.Key)

@@ -30,11 +30,7 @@ const (
 
 // label names a cache of the plan's project and image. Sandboxes share it if they agree on the rest.
 func (p *plan) label(kind string, rest ...string) cache.Label {
-	image := p.box.Image.ID
-	if p.box.Image.Host {
-		image = "" // it is an empty root, which gets a new id whenever it is made
-	}
-	key := fmt.Appendf(nil, "%q %q %q %q", kind, p.setup.Project, image, rest)
+	key := fmt.Appendf(nil, "%q %q %q %q", kind, p.setup.Project, p.box.Image.Identity(), rest)
 	return cache.Label{Cache: runner.Cache{Project: p.setup.Project, Kind: kind}, Key: store.Sum(key)}
 }
 

@@ -16,6 +16,7 @@ import (
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/stage"
+	"agentgate/runner/internal/toolchain"
 	"agentgate/store"
 )
 
@@ -55,6 +56,16 @@ func (s *supervisor) furnishCheck(ctx context.Context, p *plan, proposed *propos
 	return err == nil, err
 }
 
+// setupRules returns the policy of setup's sandbox, for a plan whose task has these rules.
+func (s *supervisor) setupRules(like plan, task *policy.Policy) (*policy.Policy, error) {
+	like.policy = task
+	rules, err := s.withProjectGrants(&like)
+	if network := task.Setup().Network; err == nil && network != nil {
+		return rules.WithNetwork(network)
+	}
+	return rules, err
+}
+
 // runSetup returns what the policy's setup makes of the project's lockfiles, or
 // nil if it has none. If a proposed change touches a lockfile, setup runs with
 // that change, and the result is kept for that change alone.
@@ -63,24 +74,29 @@ func (s *supervisor) runSetup(ctx context.Context, p *plan, proposed *proposedCh
 	if setup.Command == nil {
 		return nil, nil
 	}
-	rules, err := s.withProjectGrants(p)
-	if err == nil && setup.Network != nil {
-		rules, err = rules.WithNetwork(setup.Network)
-	}
+	rules, err := s.setupRules(*p, p.policy)
 	if err != nil {
 		return nil, err
 	}
 	c, done := s.newChore(p, bySetup, rules, setup.Command...)
 	defer done()
+	if p.follower != nil {
+		like := *p
+		c.follower = &follower{task: p.follower.task, narrow: func(task *policy.Policy) (*policy.Policy, error) { return s.setupRules(like, task) }}
+	}
 	c.hint = "mend `setup` in the policy; it cannot ask, so list the hosts that it needs under setup.network"
 	lockfiles := lockfile.Set{More: setup.Lockfiles}
 	var changed []byte
 	if proposed != nil && touchesLockfile(setup, proposed.Change) {
 		changed, _ = json.Marshal(proposed.Change) // it came from JSON
 	}
+	var runtimes string
+	if p.box.Image.Host {
+		runtimes = toolchain.Runtimes(p.env, p.box.Project)
+	}
 	labelNow := func() (cache.Label, error) {
 		sum, err := lockfiles.Sum(ctx, string(p.setup.Project), p.policy)
-		return p.label(bySetup, fmt.Sprintf("%q %q", setup.Command, setup.Keep), p.policy.Sight(), sum.String(), string(changed)), err
+		return p.label(bySetup, fmt.Sprintf("%q %q", setup.Command, setup.Keep), p.policy.Sight(), runtimes, sum.String(), string(changed)), err
 	}
 	label, err := labelNow()
 	if err != nil {

@@ -52,6 +52,15 @@ type Image struct {
 	Volumes []string
 }
 
+// Identity is equal for two images that can share what was built in one.
+func (i Image) Identity() string {
+	if i.Host {
+		return "host" // it is an empty root, which gets a new id whenever it is made
+	}
+	// An engine with containerd's store gives one id to all of an image's platforms.
+	return i.ID + " " + i.System + "/" + i.Architecture
+}
+
 // Hostname is every sandbox's.
 const Hostname = "sandbox"
 
