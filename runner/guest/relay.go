@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	"time"
 
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -37,6 +38,7 @@ func (g *guest) relay(conn net.Conn) {
 		_, _ = io.Copy(stream, conn) // either side sees a failure as a hang-up
 	}()
 	_, _ = io.Copy(conn, stream)
+	_ = stream.SetWriteDeadline(time.Unix(1, 0)) // the supervisor reads no more, and keeps the stream until it is closed
 }
 
 func (g *guest) dial() (*wire.Conn, error) {

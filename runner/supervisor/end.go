@@ -43,7 +43,9 @@ func (t *live) ending(exit wire.Exit, lost error) ending {
 		e.Ended = store.Ended(memoryBreach(t.setup.Limits))
 	} else if lost != nil {
 		e.State, e.Cause = store.Interrupted, "its sandbox was ended from outside, or the engine stopped or was cut off; its staged work is offered once the engine is back"
-		if lastWords != "" {
+		if fault := t.sandbox.Fault(); fault != nil {
+			e.Cause = store.Text("its sandbox was cut off, as " + fault.Error())
+		} else if lastWords != "" {
 			e.Cause = store.Text("its guest crashed: " + lastWords)
 		}
 	}

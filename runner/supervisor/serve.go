@@ -116,7 +116,7 @@ func dispatch(ctx context.Context, routes map[wire.Op]handler, op wire.Op, conn 
 	defer cancel()
 	handle, ok := routes[op]
 	if !ok {
-		fail(conn, runner.Failed.Errorf("this supervisor, of version %s, has no call %q", runner.Version(), op).
+		fail(conn, runner.Failed.Errorf("this supervisor, of version %s, has no call %.40q", runner.Version(), op).
 			WithHint("run `agentgate daemon stop`, and try again"))
 	} else if err := handle(ctx, conn); err != nil && !errors.Is(err, context.Canceled) {
 		fail(conn, err)

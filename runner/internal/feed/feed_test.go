@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -81,4 +82,20 @@ func TestRecorderMarksTheCut(t *testing.T) {
 			t.Errorf("the last record is %+v, and %d follow", last, len(records))
 		}
 	})
+}
+
+func TestStreamsThatTakeTurnsStayNearTheLimit(t *testing.T) {
+	const limit = 100 << 10
+	stored := 0
+	r := NewRecorder(limit, func(o store.Output) {
+		record, _ := json.Marshal(o)
+		stored += len(record)
+	})
+	for range limit {
+		r.Add(store.Chunk{Stream: store.Stdout, Data: []byte("a")})
+		r.Add(store.Chunk{Stream: store.Stderr, Data: []byte("b")})
+	}
+	if r.Close(); stored > 2*limit {
+		t.Errorf("a limit of %d bytes let %d into the journal", limit, stored)
+	}
 }

@@ -14,6 +14,9 @@ const (
 	recordBytes = 256 << 10
 	// Chunks that come this close together are replayed as one.
 	instant = 10 * time.Millisecond
+	// chunkBytes is what a further chunk in an instant counts against the limit. It
+	// takes about that in the journal, and streams that take turns by the byte make millions.
+	chunkBytes = 64
 )
 
 // A Recorder gathers a task's streams into records, up to a limit.
@@ -48,13 +51,19 @@ func (r *Recorder) Add(chunk store.Chunk) {
 }
 
 func (r *Recorder) add(chunk store.Chunk) {
+	last := r.last()
+	soon := last != nil && chunk.Time.Sub(last.Time) < instant
+	joins := soon && chunk.Stream != "" && chunk.Stream == last.Stream
+	if soon && !joins {
+		r.left, r.bytes = max(0, r.left-chunkBytes), r.bytes+chunkBytes
+	}
 	if int64(len(chunk.Data)) > r.left {
 		chunk.Data = chunk.Data[:r.left]
 		r.cut, r.record.Cut = true, true
 	}
 	r.left -= int64(len(chunk.Data))
 	r.bytes += len(chunk.Data)
-	if last := r.last(); last != nil && chunk.Stream != "" && chunk.Stream == last.Stream && chunk.Time.Sub(last.Time) < instant {
+	if joins {
 		last.Data = append(last.Data, chunk.Data...)
 	} else {
 		chunk.Data = bytes.Clone(chunk.Data)

@@ -57,7 +57,7 @@ func (b *Sandbox) Accept(ctx context.Context) (*wire.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wire.OverStream(stream), nil
+	return b.intake.Accepted(stream), nil
 }
 
 // call begins a call to the guest, which ends with ctx.
@@ -66,7 +66,7 @@ func (b *Sandbox) call(ctx context.Context, op wire.Op, request any) (*wire.Conn
 	if err != nil {
 		return nil, err
 	}
-	conn := wire.OverStream(stream)
+	conn := b.intake.Opened(stream)
 	conn.CloseWith(ctx)
 	if err := conn.Begin(op, request); err != nil {
 		conn.Close()

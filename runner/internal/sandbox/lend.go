@@ -24,5 +24,5 @@ func (b *Sandbox) Ping(ctx context.Context) error {
 
 // Lend returns the same sandbox for another caller, whose removal of it does nothing.
 func (b *Sandbox) Lend() *Sandbox {
-	return &Sandbox{container: b.container, self: b.self, session: b.session, removal: func() error { return nil }}
+	return &Sandbox{container: b.container, self: b.self, intake: b.intake, session: b.session, removal: func() error { return nil }}
 }

@@ -23,6 +23,7 @@ type Sandbox struct {
 
 	container *metered
 	self      []string
+	intake    *wire.Intake
 	session   *yamux.Session
 	removal   func() error
 }
@@ -34,8 +35,9 @@ func Open(container Container, self, warnings []string) (*Sandbox, error) {
 		b.HangUp()
 		return container.Remove()
 	})
+	b.intake = wire.NewIntake(b.container)
 	var err error
-	if b.session, err = yamux.Client(wire.WholeFrames(b.container), wire.MuxConfig()); err != nil {
+	if b.session, err = yamux.Client(wire.WholeFrames(b.intake), wire.MuxConfig()); err != nil {
 		return nil, errors.Join(err, container.Remove())
 	}
 	return b, nil
@@ -65,6 +67,9 @@ func (b *Sandbox) Sample(ctx context.Context, report func(runner.Usage)) {
 
 // HangUp ends the guest, and with it every call to it and every process.
 func (b *Sandbox) HangUp() { b.session.Close() }
+
+// Fault says why the guest was cut off, if it was.
+func (b *Sandbox) Fault() error { return b.intake.Fault() }
 
 // Autopsy ends the sandbox, and reports whether the kernel killed a process in
 // it for its memory, and what the guest said if it crashed.

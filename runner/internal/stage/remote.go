@@ -2,11 +2,11 @@ package stage
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"io/fs"
 	"strings"
 
+	"agentgate/runner"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -37,7 +37,8 @@ func (call Remote) Scan(ctx context.Context) ([]Item, error) {
 			size += len(item.Path) + len(item.Link) + len(item.Type)
 		}
 		if items = append(items, batch...); len(items) > maxItems || size > maxItemBytes {
-			return nil, fmt.Errorf("the task changed more than %d paths, which is the most that a stage can list", maxItems)
+			return nil, runner.Failed.Errorf("the task changed more than %d paths or %d MiB of names, which is the fixed limit for a stage", maxItems, maxItemBytes>>20).
+				WithHint("the work is still staged; resume the task to remove some of it")
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -86,7 +87,7 @@ func (c *Conn) Output(stdout, stderr io.Writer, launched func([]store.Launch)) (
 			_, err = stderr.Write(frame.Body)
 		case frame.Kind == Launches && launched != nil:
 			var batch []store.Launch
-			if err = json.Unmarshal(frame.Body, &batch); err == nil {
+			if batch, err = decodeLaunches(frame.Body); err == nil {
 				launched(batch)
 			}
 		default:
@@ -98,4 +99,18 @@ func (c *Conn) Output(stdout, stderr io.Writer, launched func([]store.Launch)) (
 			return Exit{}, unexpected(err)
 		}
 	}
+}
+
+// decodeLaunches takes more than a guest ever puts in a batch, and far fewer than fit a frame.
+func decodeLaunches(body []byte) (batch []store.Launch, err error) {
+	const most = 10_000
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		if len(batch) == most {
+			return nil, fmt.Errorf("a batch has more than %d programs", most)
+		}
+		batch = append(batch, store.Launch{})
+		err = decoder.Decode(&batch[len(batch)-1])
+	}
+	return batch, err
 }

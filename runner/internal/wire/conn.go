@@ -7,6 +7,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -87,6 +88,8 @@ type Conn struct {
 	in      *bufio.Reader
 	body    []byte
 	release func() bool
+	// hold, if set, may refuse the memory that a large frame takes.
+	hold func(bytes int) error
 
 	sending sync.Mutex
 	out     []byte
@@ -118,7 +121,14 @@ func (c *Conn) Next() (Frame, error) {
 	}
 	size := int(binary.BigEndian.Uint32(head[1:]))
 	if size > c.limit {
-		return Frame{}, fmt.Errorf("a message of %d bytes is past the limit of %d", size, c.limit)
+		return Frame{}, fmt.Errorf("a message of %d bytes is past the fixed limit of %d; send less", size, c.limit)
+	}
+	const small, perValue = 4 << 10, 32
+	held := c.hold != nil && size > small
+	if held {
+		if err := c.hold(size); err != nil {
+			return Frame{}, err
+		}
 	}
 	if size > cap(c.body) || cap(c.body) > chunkSize {
 		c.body = make([]byte, size)
@@ -126,6 +136,11 @@ func (c *Conn) Next() (Frame, error) {
 	c.body = c.body[:size]
 	if _, err := io.ReadFull(c.in, c.body); err != nil {
 		return Frame{}, unexpected(err)
+	}
+	if held && Kind(head[0]) == Value {
+		if err := c.hold(size + perValue*bytes.Count(c.body, []byte(","))); err != nil {
+			return Frame{}, err
+		}
 	}
 	return Frame{Kind(head[0]), c.body}, nil
 }

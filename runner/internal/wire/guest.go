@@ -141,6 +141,7 @@ func MuxConfig() *yamux.Config {
 	config.EnableKeepAlive = false
 	config.ConnectionWriteTimeout = math.MaxInt64
 	config.StreamOpenTimeout = 0
+	config.StreamCloseTimeout = 0 // it would discard what a slow reader has yet to take
 	config.AcceptBacklog = 64
 	config.LogOutput = io.Discard
 	return config

@@ -45,7 +45,7 @@ func TestCutDataIsAnError(t *testing.T) {
 
 func TestLargeFrameIsRefusedUnread(t *testing.T) {
 	stream := &tape{*bytes.NewBufferString("\x01\xff\xff\xff\xff")}
-	if _, err := New(stream, FromGuest).Next(); err == nil || !strings.Contains(err.Error(), "past the limit") {
+	if _, err := New(stream, FromGuest).Next(); err == nil || !strings.Contains(err.Error(), "past the fixed limit") {
 		t.Fatalf("got %v", err)
 	}
 }
