@@ -15,7 +15,7 @@ PACKAGES = ./... ./testdata/harness/... ./testdata/soak/...
 # Their results depend on the engine, which the test cache cannot see.
 TEST = go test -count=1 -vet=off -tags crashpoints -parallel 4
 
-.PHONY: build install uninstall dist darwin vulncheck demo lint check test soak bench anomalies picture clean
+.PHONY: build install uninstall dist darwin vulncheck demo lint check test soak fuzz bench anomalies picture clean
 
 # docs/reference/install.md describes PREFIX, DESTDIR, GUESTS, TARGETS and DIST.
 RELEASE = VERSION='$(VERSION)' PACKAGES='$(PACKAGES)' .ci/release
@@ -65,6 +65,13 @@ SEED ?= 0
 
 soak: build
 	.ci/engine run go test -count=1 -v -timeout 0 -run '$(SOAK)' ./testdata/soak -rounds $(ROUNDS) -seed $(SEED)
+
+# FUZZ picks targets by package or name.
+FUZZ ?= .
+FUZZTIME ?= 10s
+
+fuzz:
+	@.ci/fuzz '$(FUZZTIME)' '$(FUZZ)'
 
 bench: build
 	@.ci/need docker curl bwrap npm rg socat

@@ -29,9 +29,30 @@ func keepLocal(client wire.Duplex) (other wire.Duplex) {
 	first, _ := in.ReadSlice('\n') // what is no request is for the gateway to refuse
 	line := string(first)
 	other = replayed{client, io.MultiReader(strings.NewReader(line), in)}
+	port, head, local := localRequest(line)
+	if !local {
+		return other
+	}
+	server := dialLoopback(port)
+	if server == nil {
+		return other
+	}
+	if head == "" {
+		for err := error(nil); err == nil && len(first) > len("\r\n"); {
+			first, err = in.ReadSlice('\n')
+		}
+		_, _ = io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n") // a hang-up ends the splice
+	}
+	wire.Splice(replayed{client, io.MultiReader(strings.NewReader(head), in)}, server)
+	return nil
+}
+
+// localRequest reads a request line that names the loopback. Head takes its
+// place for the server, and is empty for a CONNECT.
+func localRequest(line string) (port, head string, ok bool) {
 	words := strings.Fields(line)
 	if len(words) != 3 || !strings.HasSuffix(line, "\n") {
-		return other
+		return "", "", false
 	}
 	connect := words[0] == "CONNECT"
 	if connect {
@@ -39,21 +60,12 @@ func keepLocal(client wire.Duplex) (other wire.Duplex) {
 	}
 	to, err := url.Parse(words[1])
 	if err != nil || to.Scheme != "http" || !slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, to.Hostname()) {
-		return other
+		return "", "", false
 	}
-	server := dialLoopback(cmp.Or(to.Port(), "80"))
-	if server == nil {
-		return other
+	if !connect {
+		head = words[0] + " " + to.RequestURI() + " " + words[2] + "\r\nConnection: close\r\n"
 	}
-	head := words[0] + " " + to.RequestURI() + " " + words[2] + "\r\nConnection: close\r\n"
-	if connect {
-		for head = ""; err == nil && len(first) > len("\r\n"); {
-			first, err = in.ReadSlice('\n')
-		}
-		_, _ = io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n") // a hang-up ends the splice
-	}
-	wire.Splice(replayed{client, io.MultiReader(strings.NewReader(head), in)}, server)
-	return nil
+	return cmp.Or(to.Port(), "80"), head, true
 }
 
 // dialLoopback returns nil if nothing in the sandbox listens on a port.
