@@ -104,7 +104,7 @@ func DigestSkill(folder string) (string, error) {
 			return err
 		}
 		if files++; files > maxSkillFiles {
-			return fmt.Errorf("it has more than %d files", maxSkillFiles)
+			return fmt.Errorf("it is past the fixed limit of %d files", maxSkillFiles)
 		}
 		if entry.IsDir() {
 			return nil
@@ -122,7 +122,7 @@ func DigestSkill(folder string) (string, error) {
 			return err
 		}
 		if room -= info.Size(); room < 0 {
-			return fmt.Errorf("it is larger than %s", formatSize(maxSkillBytes))
+			return fmt.Errorf("it is past the fixed limit of %s", formatSize(maxSkillBytes))
 		}
 		content := sha256.New()
 		if _, err := io.CopyN(content, file, info.Size()); err != nil {

@@ -144,7 +144,7 @@ func (f folder) source(name string) (Source, error) {
 			continue // Compile says what is wrong with it
 		}
 		if len(s.Files) == maxNamedFiles {
-			return Source{}, s.errorAt(n.Position, fmt.Sprintf("the policy names more than %d files", maxNamedFiles), "join some of them")
+			return Source{}, s.errorAt(n.Position, fmt.Sprintf("the policy names more than %d files", maxNamedFiles), "this limit is fixed: join some of them")
 		}
 		text, err := f.text(n.Text)
 		if errors.Is(err, fs.ErrNotExist) {

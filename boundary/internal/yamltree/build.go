@@ -40,7 +40,7 @@ func (b builder) build(from *yaml.Node, depth int) (*Node, error) {
 		}
 		if n.nodes, n.bytes = n.nodes+child.nodes, n.bytes+child.bytes; n.nodes > maxNodes || n.bytes > maxBytes {
 			message := fmt.Sprintf("with aliases expanded, there are more than %d values or %d MiB of text", maxNodes, maxBytes>>20)
-			return nil, &Error{Position{inner.Line, inner.Column}, message, "use fewer aliases, or cover several rules with one pattern"}
+			return nil, &Error{Position{inner.Line, inner.Column}, message, "this limit is fixed: use fewer aliases, or cover several rules with one pattern"}
 		}
 	}
 	if from.Anchor != "" {

@@ -94,5 +94,5 @@ func parse(text string) (documents []*yaml.Node, err error) {
 }
 
 func tooDeep(at Position) *Error {
-	return &Error{at, fmt.Sprintf("values are nested more than %d deep", maxDepth), "no key needs that much; look for a bracket that is not closed"}
+	return &Error{at, fmt.Sprintf("values are nested more than %d deep", maxDepth), "this limit is fixed, and no key needs that much; look for a bracket that is not closed"}
 }

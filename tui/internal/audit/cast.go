@@ -66,7 +66,7 @@ func (c *cast) add(r store.Record) {
 			c.chunk(chunk)
 		}
 		if e.Cut {
-			c.aside(r.Time, "the rest of the output was past the limit, and is not recorded")
+			c.aside(r.Time, "the rest of the output was past limits.output, and is not recorded")
 		}
 	case store.Ended:
 		c.reset(r.Time)

@@ -113,7 +113,7 @@ func (s *story) tellOutput(task store.TaskID, output store.Output) {
 	}
 	if output.Cut {
 		s.output.flush()
-		s.aside("the rest of the output was past the limit, and is not recorded")
+		s.aside("the rest of the output was past limits.output, and is not recorded")
 	}
 }
 

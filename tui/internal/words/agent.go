@@ -15,7 +15,7 @@ func Acted(a store.Acted) string {
 		text += " (" + line(a.Reason) + ")"
 	}
 	if a.Cut {
-		text += "; the limit on recorded output was met"
+		text += "; limits.output in the policy was met"
 	}
 	return text
 }

@@ -34,7 +34,7 @@ func File(f store.File) string {
 	case f.Form == store.FormBinary:
 		note("binary, %s", sizes(f))
 	case f.Form == store.FormLarge:
-		note("too large to show as text, %s", sizes(f))
+		note("too large to show as text (limits.diff), %s", sizes(f))
 	case before.Size == 0 && after.Size == 0:
 		note("empty")
 	}

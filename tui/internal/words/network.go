@@ -98,7 +98,7 @@ func connections(e store.Connections) string {
 		text += fmt.Sprintf("; %d refused or failed", failed)
 	}
 	if e.Cut {
-		text += "; the limit on recorded output was met"
+		text += "; limits.output in the policy was met"
 	}
 	return text
 }

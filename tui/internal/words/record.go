@@ -186,7 +186,7 @@ func execs(e store.Execs) string {
 	}
 	text := because(Count(len(e.Execs), "program")+" started", store.Text(list(programs, 0, path)))
 	if e.Cut {
-		text += "; the limit on recorded output was met"
+		text += "; limits.output in the policy was met"
 	}
 	return text
 }
@@ -217,7 +217,7 @@ func output(o store.Output) string {
 		}
 	}
 	if o.Cut {
-		parts = append(parts, "the limit on recorded output was met")
+		parts = append(parts, "limits.output in the policy was met")
 	}
 	if len(parts) == 0 {
 		return "terminal resized"

@@ -37,11 +37,11 @@ func TestFile(t *testing.T) {
 		"executable":                       {After: script},
 		"empty":                            {After: store.Entry{Content: store.Sum(nil), Mode: 0o644}},
 		"renamed from a; mode 0644 → 0755": {From: "a", Before: file, After: script},
-		"binary, 10 B → 2 KiB; mode 0755 → 0644": {Form: store.FormBinary, Before: script, After: file},
-		"too large to show as text, 2 KiB":       {Form: store.FormLarge, Before: file},
-		`link to "../x y", was a file of 2 KiB`:  {Form: store.FormLink, Before: file, After: link},
-		`link to b, was to "../x y"`:             {Form: store.FormLink, Before: link, After: store.Entry{Link: "b"}},
-		`was a link to "../x y"`:                 {Form: store.FormLink, Before: link},
+		"binary, 10 B → 2 KiB; mode 0755 → 0644":         {Form: store.FormBinary, Before: script, After: file},
+		"too large to show as text (limits.diff), 2 KiB": {Form: store.FormLarge, Before: file},
+		`link to "../x y", was a file of 2 KiB`:          {Form: store.FormLink, Before: file, After: link},
+		`link to b, was to "../x y"`:                     {Form: store.FormLink, Before: link, After: store.Entry{Link: "b"}},
+		`was a link to "../x y"`:                         {Form: store.FormLink, Before: link},
 	} {
 		expect(t, File(f), want)
 	}
