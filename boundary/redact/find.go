@@ -18,9 +18,15 @@ type Finding struct {
 // it leaves out personal data, and tokens that are plainly examples.
 func (m *Masker) Find(text []byte) (found []Finding) {
 	known := m.known()
-	for i := 0; i < len(text); {
+	// An example is read only once, but a known secret may lie within it.
+	for i, example := 0, 0; i < len(text); {
 		i = known.skip(text, i)
-		what, length := token.LiveAt(text, i)
+		what, length := "", 0
+		if i >= example {
+			if what, length = token.LiveAt(text, i); what == "" {
+				example, length = i+length, 0
+			}
+		}
 		for _, secret := range known.byFirst[text[i]] {
 			if secret.what != "" && bytes.HasPrefix(text[i:], secret.form) {
 				what, length = secret.what, max(length, len(secret.form))
