@@ -103,6 +103,7 @@ type Gateway struct {
 	questions questions
 	buffers   buffers
 	reviews   atomic.Int64
+	heads     atomic.Int64
 
 	mu       sync.Mutex
 	passages map[*passage]bool

@@ -38,11 +38,14 @@ type session struct {
 
 // serve reads HTTP requests until the connection ends.
 func (s *session) serve(conn net.Conn) {
-	l := &oneConn{conn: conn, done: make(chan struct{})}
+	head := &headMeter{from: conn, all: &s.g.heads}
+	defer head.close()
+	l := &oneConn{conn: readFrom{conn, head}, done: make(chan struct{})}
 	unread, taken := false, false // only the connection's goroutine has these
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			unread = false
+			head.handle()
 			defer func() {
 				if taken {
 					close(l.done)
@@ -54,11 +57,13 @@ func (s *session) serve(conn net.Conn) {
 			switch state {
 			case http.StateActive:
 				unread = true
+			case http.StateIdle:
+				head.reset()
 			case http.StateHijacked:
 				taken = true
 			case http.StateClosed:
 				if unread {
-					_ = s.refuse(refusef(http.StatusBadRequest, "a request was not HTTP/1, was cut short, or had more than %d KiB of headers", mostHeader>>10), false)
+					_ = s.refuse(refusef(http.StatusBadRequest, "a request was not HTTP/1, was cut short, or had headers past the fixed limit of %d KiB, or of %d MiB for all that are open", mostHeader>>10, mostHeads>>20), false)
 				}
 				close(l.done)
 			}
