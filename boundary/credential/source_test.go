@@ -40,7 +40,7 @@ func TestLocalSources(t *testing.T) {
 		"it is empty":              File("~/empty"),
 		"not a regular file":       File(home),
 		"limit of 1 MiB":           File("~/large"),
-		"larger than the limit":    Command{"yes"},
+		"larger than the fixed limit":    Command{"yes"},
 		"no program token":         Command{"token"},
 		"exit status 3":            Command{"sh", "-c", "echo $MADE_UP; echo $MADE_UP >&2; exit 3"},
 		"names no session bus":     Keyring{"service": "x"},

@@ -40,7 +40,7 @@ func TestRead(t *testing.T) {
 		t.Errorf("read %d bytes: %v", len(data), err)
 	}
 	for name, want := range map[string]string{
-		"over": "it is larger than the limit of 1 KiB", "absent": "no such file or directory",
+		"over": "it is larger than the fixed limit of 1 KiB", "absent": "no such file or directory",
 		"fifo": "it is not a regular file", "folder": "it is not a regular file",
 	} {
 		_, err := Read(filepath.Join(dir, name), 1024)

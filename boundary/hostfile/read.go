@@ -22,7 +22,7 @@ func (e SizeError) Error() string {
 			size, unit = size/1024, larger
 		}
 	}
-	return fmt.Sprintf("it is larger than the limit of %d %s", size, unit)
+	return fmt.Sprintf("it is larger than the fixed limit of %d %s", size, unit)
 }
 
 // readFlags keep a FIFO from waiting for a writer.

@@ -48,7 +48,7 @@ func Load(dir string) (Settings, error) {
 	case dir == "" || errors.Is(err, fs.ErrNotExist):
 		return Default(), nil
 	case errors.As(err, new(hostfile.SizeError)):
-		return Settings{}, runner.Invalid.Errorf("%s is larger than %d KiB", path, maxSize>>10).WithHint("shorten it, or remove it")
+		return Settings{}, runner.Invalid.Errorf("%s is larger than the fixed limit of %d KiB", path, maxSize>>10).WithHint("shorten it, or remove it")
 	case err != nil:
 		return Settings{}, runner.Invalid.Errorf("cannot read the console's settings: %v", err).WithHint("mend the file, or remove it")
 	}

@@ -68,7 +68,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		"keys:\n  attached.prefix: a":        ":2: attached.prefix takes one control key",
 		"theme: caf\xe9":                     ":1: ",
 		strings.Repeat("[", 20_000):          ":1: this is not valid YAML",
-		strings.Repeat("# a\n", 20_000):      "larger than 32 KiB",
+		strings.Repeat("# a\n", 20_000):      "fixed limit of 32 KiB",
 	} {
 		_, err := load(t, text)
 		if err == nil {
