@@ -225,7 +225,7 @@ func (s *supervisor) launch(ctx context.Context, t *live) error {
 		hint := "check the name; a program outside the usual toolchains needs its folder under `mounts` in agentgate.yaml"
 		if !strings.HasPrefix(string(remote.Message), "cannot run") {
 			hint = "`agentgate policy check` shows the policy's rules, and `agentgate policy explain` what they do"
-		} else if name := string(t.setup.Command[0]); len(t.setup.Command) == 1 && strings.Contains(name, " ") && strings.Contains(string(remote.Message), name) {
+		} else if words := t.setup.Command; len(words) == 1 && strings.Contains(words[0], " ") {
 			hint = "all of that was taken for a program's name, as no shell is added: leave out the quotes, or put `sh -c` before them"
 		} else if t.setup.Image != "" {
 			hint = fmt.Sprintf("check that the image %s has it", t.setup.Image)

@@ -79,7 +79,8 @@ func (l *lastRow) erase(over func(rowNotice) bool) {
 }
 
 func (l *lastRow) draw() {
-	size, row := sizeOf(l.terminal), ""
+	size := sizeOf(l.terminal)
+	var row string
 	if n := len(l.notices); n > 0 {
 		row = "\x1b[0;7m\x1b[K" + shorten(l.notices[n-1].line, size.Columns-1)
 	} else {
