@@ -18,7 +18,12 @@ type ownExec struct {
 
 // IsAgent reports whether a process is the agent itself, given its file and its arguments.
 func (p *Policy) IsAgent(program string, args []string) bool {
-	s := p.subjects(request{parts: shell.Args(append([]string{program}, args...))})[0]
+	// Each exec waits for this, so a shell's script, which does not bear on it, is not taken apart.
+	part := shell.Part{Kind: shell.Program, Words: []shell.Word{{Text: program}}, Parent: -1}
+	for _, arg := range args {
+		part.Words = append(part.Words, shell.Word{Text: arg})
+	}
+	s := p.subjects(request{parts: []shell.Part{part}})[0]
 	return p.agent.program.Permit(&s) >= 0
 }
 

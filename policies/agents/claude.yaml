@@ -54,7 +54,7 @@ files:
         "PostToolUseFailure": [{"hooks": [{"type": "http", "url": "{{hooks}}/result"}]}],
         "UserPromptSubmit": [{"hooks": [{"type": "http", "url": "{{hooks}}/prompt"}]}],
         "StopFailure": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn"}]}],
-        "Stop": [{"hooks": [{"type": "command", "command": "{{agentgate}} hook turn", "timeout": 86400}]}]
+        "Stop": [{"hooks": [{"type": "http", "url": "{{hooks}}/turn", "timeout": 86400}]}]
       }
     }
   ~/.claude.json: |
