@@ -11,6 +11,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -173,9 +174,19 @@ func (b *box) Freeze(ctx context.Context, frozen bool) error {
 	case !hasCgroups(info):
 		return sandbox.ErrNoFreezer
 	case frozen:
-		return b.engine.api.ContainerPause(ctx, b.name)
+		return untilFrozen(patience/2, func() error { return b.engine.api.ContainerPause(ctx, b.name) })
 	}
 	return b.engine.api.ContainerUnpause(ctx, b.name)
+}
+
+// untilFrozen tries a pause again for a while. Under cgroup v1 each process must
+// get a CPU to be frozen, and on a busy machine runc gives up too soon for that.
+func untilFrozen(limit time.Duration, pause func() error) error {
+	for began := time.Now(); ; {
+		if err := pause(); err == nil || !strings.Contains(err.Error(), "unable to freeze") || time.Since(began) >= limit {
+			return err
+		}
+	}
 }
 
 // LimitCPUs changes the limit on CPUs, if there is one.
