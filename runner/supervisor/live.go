@@ -95,6 +95,7 @@ func (t *live) launch(ctx context.Context) (err error) {
 	if t.sandbox, err = t.engine.Start(ctx, t.box); err != nil {
 		return err
 	}
+	defer func() { err = t.sandbox.BlameStart(ctx, err) }()
 	crash.At("sandbox-started")
 	if t.restore != nil {
 		if err := t.restore(ctx); err != nil {

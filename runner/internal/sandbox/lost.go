@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"agentgate/runner"
+	"agentgate/runner/internal/wire"
 )
 
 // ErrNoFreezer is what [Container.Freeze] returns where the engine cannot pause.
@@ -17,6 +18,21 @@ func (b *Sandbox) stopAll(ctx context.Context, stopped bool) error {
 		return b.SignalAll(ctx, syscall.SIGSTOP)
 	}
 	return b.SignalAll(ctx, syscall.SIGCONT)
+}
+
+// BlameStart says what happened, if a command failed to start because its guest was lost.
+func (b *Sandbox) BlameStart(ctx context.Context, err error) error {
+	if _, answered := errors.AsType[*wire.RemoteError](err); err == nil || answered || ctx.Err() != nil || !b.session.IsClosed() {
+		return err
+	}
+	switch outOfMemory, lastWords := b.Autopsy(ctx); {
+	case outOfMemory:
+		return runner.NotStarted.Errorf("the sandbox ran out of memory before its command began").WithHint("limits.memory in the policy raises the limit")
+	case lastWords != "":
+		return runner.NotStarted.Errorf("the sandbox's guest crashed before its command began: %s", lastWords).WithHint("`agentgate doctor` checks the backend")
+	}
+	return runner.NotStarted.Errorf("the sandbox was ended from outside as it started, or the engine stopped or was cut off").
+		WithHint("`agentgate doctor` checks the engine; then try again")
 }
 
 // Blame gives the error of a call to the guest the code [runner.NotStarted] if
