@@ -144,7 +144,7 @@ func (s *supervisor) fail(t *live, p permit, cause error) error {
 	if p.proposal == 0 {
 		event = store.Notice{Text: store.Text("an allowed request failed: " + cause.Error())}
 	}
-	return s.journal.Append(t.id, store.BySupervisor, event)
+	return s.recordPast(t.id, event)
 }
 
 // permit is [supervisor.pass] for a request that a rule may allow, whose asker it

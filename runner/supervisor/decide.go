@@ -18,7 +18,10 @@ func (s *supervisor) claim(ctx context.Context, id store.ProposalID, want store.
 		return p, nil, err
 	}
 	unlock = s.decisions.lock(p.Task)
-	if p, err = s.journal.Proposal(ctx, id); err == nil && p.State != want {
+	if err = s.payArrears(); err == nil {
+		p, err = s.journal.Proposal(ctx, id)
+	}
+	if err == nil && p.State != want {
 		err = notInState(p, want)
 	}
 	if err != nil {

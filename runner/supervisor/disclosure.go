@@ -34,7 +34,7 @@ func (s *supervisor) requestDisclosure(ctx context.Context, id store.TaskID, d c
 	if err != nil {
 		return err
 	}
-	return s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})
+	return s.letThrough(t.id, p.ID)
 }
 
 func freezeDisclosure(d credential.Disclosure) store.Request {

@@ -15,7 +15,7 @@ import (
 )
 
 var errEndUnrecorded = runner.Failed.Errorf("the task has ended, but the journal could not record that").
-	WithHint("free some disk space and run `agentgate daemon stop`; its staged work is then offered")
+	WithHint("free some disk space; its end is then recorded, and its staged work offered")
 
 // An ending is how a task ended.
 type ending struct {
@@ -76,10 +76,11 @@ func (s *supervisor) end(t *live, e ending) {
 	}
 	report(s.mark(t.id, markAfter(result, err)))
 	s.lastAlerts(t, &e.Ended)
-	report(s.journal.Append(t.id, store.BySupervisor, e.Ended))
+	report(s.recordPast(t.id, e.Ended))
 	task, readErr := s.journal.Task(context.Background(), t.id.String())
 	if readErr != nil || task.State.Live() {
-		task.State, task.ExitCode, task.Cause = store.Interrupted, new(exitKilled), errEndUnrecorded.Message
+		task.State, task.ExitCode, task.Cause = e.State, &e.ExitCode, e.Cause
+		t.notify("%s", joinSentences(errEndUnrecorded.Message, errEndUnrecorded.Hint))
 	}
 	if p, ok := s.board.pendingChange(t.id); ok && t.setup.Parent != 0 {
 		t.notify("%s waits for your decision: %s", p.ID, p.Title)
@@ -96,12 +97,15 @@ func (s *supervisor) end(t *live, e ending) {
 			removal = t.sandbox.Remove()
 		}
 		unlock()
-		if removal != nil || engineDown(err) {
+		if removal != nil || mendable(err) {
 			s.wakeMender()
 		} else {
 			s.afterTalk(t, task)
 			report(s.tidy(t.id))
 			s.warmGo(t)
+		}
+		if s.engines.Stranded() { // as by a start that failed half way
+			s.wakeMender()
 		}
 	})
 }
@@ -139,8 +143,11 @@ func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err 
 	return result, err
 }
 
-// engineDown reports whether err came of a sandbox that could not be started.
-func engineDown(err error) bool { return err != nil && runner.AsError(err).Code == runner.NotStarted }
+// mendable reports whether err came of a sandbox that could not be started or of a
+// full disk, so that a later try may succeed.
+func mendable(err error) bool {
+	return err != nil && runner.AsError(err).Code == runner.NotStarted || diskFull(err)
+}
 
 func joinSentences(parts ...store.Text) (joined store.Text) {
 	for _, part := range parts {

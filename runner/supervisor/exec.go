@@ -49,7 +49,7 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 		if p.Decision.Grant == nil {
 			t.judge.approve(r.Lineage, approvedExec{p.ID, ruling})
 		}
-		r.afterwards(func() { report(s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})) })
+		r.afterwards(func() { report(s.recordPast(t.id, store.Outcome{Proposal: p.ID})) })
 		return approvedBy(p.ID), nil
 	})
 }

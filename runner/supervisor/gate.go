@@ -166,9 +166,9 @@ func (s *supervisor) withdraw(task store.TaskID, id store.ProposalID) error {
 	case err != nil:
 		return err
 	case p.State == store.Pending:
-		return s.journal.Append(task, store.BySupervisor, cancellation(p, why))
+		return s.recordPast(task, cancellation(p, why))
 	case p.State == store.Approved:
-		return s.journal.Append(task, store.BySupervisor, store.Outcome{Proposal: id, Error: why + ", so nothing was run"})
+		return s.recordPast(task, store.Outcome{Proposal: id, Error: why + ", so nothing was run"})
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -146,14 +145,25 @@ func (s *supervisor) land(act func(context.Context, store.ProposalID, store.Land
 	}
 	crash.At("landing-recorded")
 	if err := act(ctx, id, landing); err != nil {
-		return errors.Join(err, s.journal.Append(p.Task, store.BySupervisor, store.Outcome{Proposal: id, Error: store.Text(err.Error())}))
-	}
-	crash.At("landing-done")
-	bases, err := s.basesAfter(ctx, p)
-	if err != nil {
+		report(s.recordPast(p.Task, store.Outcome{Proposal: id, Error: store.Text(err.Error())}))
 		return err
 	}
-	return s.journal.Append(p.Task, store.BySupervisor, store.Outcome{Proposal: id}, store.Settled{Bases: bases})
+	crash.At("landing-done")
+	err = s.writeOrOwe(p.Task, func() error {
+		bases, err := s.basesAfter(ctx, p)
+		if err != nil {
+			return err
+		}
+		return s.journal.Append(p.Task, store.BySupervisor, store.Outcome{Proposal: id}, store.Settled{Bases: bases})
+	})
+	if err == nil {
+		return nil
+	}
+	hint := "`agentgate daemon stop` has the next supervisor record it"
+	if diskFull(err) {
+		hint = "free some disk space, and it is then recorded"
+	}
+	return runner.Failed.Errorf("%s is %s and the project is changed, but the journal lacks the outcome: %v", id, p.State, err).WithHint("%s", hint)
 }
 
 func (s *supervisor) basesAfter(ctx context.Context, p store.Proposal) ([]store.Base, error) {

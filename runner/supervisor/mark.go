@@ -13,7 +13,7 @@ type mark string
 
 const (
 	// unread is a live task's, or one whose changes are to be offered as soon
-	// as the engine allows.
+	// as the engine and the disk allow.
 	unread mark = ""
 	// offered means that the stage holds nothing that was not proposed.
 	offered mark = "offered"
@@ -26,7 +26,7 @@ const (
 
 func markAfter(result offerResult, err error) mark {
 	switch {
-	case engineDown(err):
+	case mendable(err):
 		return unread
 	case err != nil:
 		return stuck

@@ -67,6 +67,9 @@ func (s *supervisor) offerFrom(ctx context.Context, h *history, st stage.Stage, 
 }
 
 func (s *supervisor) offerLocked(ctx context.Context, id store.TaskID, st stage.Stage, o offer) (result offerResult, err error) {
+	if err := s.payArrears(); err != nil {
+		return result, err
+	}
 	h, err := s.history(ctx, id) // a decision may have moved its bases
 	if err != nil {
 		return result, err

@@ -114,7 +114,7 @@ func (n *network) ask(ctx context.Context, r gateway.Request, judged store.Judge
 	} else if ctx.Err() != nil && err != nil {
 		return "", ctx.Err()
 	} else if err == nil {
-		err = n.s.journal.Append(t.id, store.BySupervisor, store.Outcome{Proposal: p.ID})
+		err = n.s.letThrough(t.id, p.ID)
 	}
 	return string(approvedBy(p.ID).Rule), unrecorded(err)
 }

@@ -126,7 +126,7 @@ func (s *supervisor) collectUnread(ctx context.Context) (done bool) {
 			continue
 		}
 		_, err := s.offerTask(ctx, id, offer{by: store.BySupervisor})
-		if engineDown(err) {
+		if mendable(err) {
 			done = false
 		} else if err != nil {
 			problem := runner.AsError(err)
@@ -143,8 +143,9 @@ func (s *supervisor) wakeMender() {
 	}
 }
 
-// mendStages waits for an engine that went down to come back, then removes what
-// was left in it and offers the staged work.
+// mendStages waits for an engine that went down to come back, or for a full disk
+// to have room. It then records what is owed, removes what was left in the engine
+// and offers the staged work.
 func (s *supervisor) mendStages() {
 	const retry = 2 * time.Second
 	var again <-chan time.Time
@@ -156,8 +157,12 @@ func (s *supervisor) mendStages() {
 			woken = time.Now()
 		case <-again:
 		}
+		if s.payArrears() != nil {
+			again = time.After(retry)
+			continue
+		}
 		s.engines.Reap(s.life)
-		if again = nil; !s.collectUnread(s.life) {
+		if again = nil; !s.collectUnread(s.life) || s.engines.Stranded() {
 			// Each try at a far engine may be a login.
 			again = time.After(min(max(retry, time.Since(woken)/5), time.Minute))
 		}

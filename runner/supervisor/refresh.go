@@ -18,6 +18,9 @@ func (s *supervisor) refresh(ctx context.Context, from wire.From[store.TaskID]) 
 	ctx = context.WithoutCancel(ctx)
 	err = s.withStage(ctx, id, func(h *history, st stage.Stage) error {
 		defer s.decisions.lock(id)()
+		if err := s.payArrears(); err != nil {
+			return err
+		}
 		// Should this be interrupted, the stage is read again.
 		if err := s.mark(id, unread); err != nil {
 			return err

@@ -75,6 +75,9 @@ func (s *supervisor) tidy(id store.TaskID) error {
 	if s.markOf(id) != offered {
 		return nil
 	}
+	if err := s.payArrears(); err != nil {
+		return err
+	}
 	h, err := s.history(ctx, id)
 	if err != nil || h.State.Live() || len(h.Pending) > 0 {
 		return err

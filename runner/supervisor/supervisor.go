@@ -63,6 +63,8 @@ type supervisor struct {
 	// mend wakes the loop that collects the stages of interrupted tasks.
 	mend chan struct{}
 
+	arrears arrears
+
 	habits habits
 
 	reviews reviews

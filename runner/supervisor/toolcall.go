@@ -110,7 +110,7 @@ func (h *toolHost) begin(call tool.Call, rule store.Text, approval store.Proposa
 	}
 	if err != nil {
 		if approval != 0 {
-			report(h.journal.Append(h.task.id, store.BySupervisor, store.Outcome{Proposal: approval, Error: "the call could not be recorded, so it was not made"}))
+			report(h.recordPast(h.task.id, store.Outcome{Proposal: approval, Error: "the call could not be recorded, so it was not made"}))
 		}
 		return nil, fmt.Errorf("the call could not be recorded, so it was not made: %w", err)
 	}
@@ -127,7 +127,7 @@ func (h *toolHost) begin(call tool.Call, rule store.Text, approval store.Proposa
 		if approval != 0 {
 			events = append(events, store.Outcome{Proposal: approval, Error: answered.Error, Result: answered.Output})
 		}
-		return errors.Join(unkept, h.journal.Append(h.task.id, store.BySupervisor, events...))
+		return errors.Join(unkept, h.recordPast(h.task.id, events...))
 	}, nil
 }
 

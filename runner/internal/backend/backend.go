@@ -60,6 +60,9 @@ func (p *Pool) Reap(ctx context.Context) sandbox.Engine {
 	return nil
 }
 
+// Stranded reports whether something is left for [Pool.Reap], in an engine that went down.
+func (p *Pool) Stranded() bool { return p.docker.Stranded() }
+
 // Pin returns an environment in which [Pool.Choose] gives the engine that has an endpoint.
 func Pin(env []string, endpoint string) []string { return docker.Pin(env, endpoint) }
 

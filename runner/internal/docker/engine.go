@@ -44,6 +44,8 @@ type Engine struct {
 	failed  time.Time
 	// reaped is cleared when the engine may have gone down.
 	reaped atomic.Bool
+	// stranded is set from a failed removal until the next reaping.
+	stranded atomic.Bool
 	// slow is set while a try that nobody waits for goes on.
 	slow atomic.Bool
 	// info is what the engine last said of itself.
@@ -127,6 +129,7 @@ func (e *Engine) connect(ctx context.Context) error {
 		e.reaped.Store(false)
 		return e.explain(err)
 	}
+	e.stranded.Store(false)
 	return nil
 }
 

@@ -177,7 +177,15 @@ func (e *Engine) unclaim(name string, removal error) {
 	e.pool.mu.Unlock()
 	if removal != nil {
 		e.reaped.Store(false)
+		e.stranded.Store(true)
 	}
+}
+
+// Stranded reports whether an engine has a sandbox that could not be removed, for [Pool.Reap] to try again.
+func (p *Pool) Stranded() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.engines)), func(e *Engine) bool { return e.stranded.Load() })
 }
 
 // isLeftOver reports whether something with this home's label is nobody's.
