@@ -36,8 +36,10 @@ func TestRow(t *testing.T) {
 		tasks++
 	}
 	r.awaitNone("left behind", r.leftOver)
+	var after map[string]int
 	r.awaitNone("more than at first", func() (grown []string) {
-		for what, count := range r.holdings() {
+		after = r.holdings()
+		for what, count := range after {
 			if count > before[what] {
 				grown = append(grown, fmt.Sprintf("%d %s, from %d", count, what, before[what]))
 			}
@@ -47,10 +49,10 @@ func TestRow(t *testing.T) {
 	if r.status().PID != supervisor {
 		t.Error("the supervisor was replaced on the way")
 	}
-	t.Logf("after %d tasks: %v, %s", tasks, r.holdings(), r.resident())
+	t.Logf("after %d tasks: %v, %s", tasks, after, r.resident())
 
 	// The database grows in steps, and a pruned record keeps its header.
-	const step, perRecord, perHeader = 16 << 20, 4 << 10, 1 << 10
+	const step, perRecord, perHeader = 1 << 20, 2 << 10, 1 << 10
 	records, whole := int64(len(r.records())), r.status().JournalSize
 	r.run("prune", "--older-than", "0s")
 	r.run("verify")
