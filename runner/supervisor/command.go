@@ -29,7 +29,7 @@ func (s *supervisor) requestCommand(ctx context.Context, r request) (exit wire.E
 		return exit, err
 	}
 	if len(p.Command.Unseen) > 0 {
-		r.say("the command does not see staged work: " + listPaths(p.Command.Unseen, p.Command.UnseenMore))
+		r.say("the command does not see staged work: " + listPaths(p.Command.Unseen, p.Command.UnseenMore) + " (unless that was applied while it waited)")
 	}
 	if p.Decision.Withhold || p.Decision.Reason != "" {
 		r.say(news(p))

@@ -28,10 +28,16 @@ type lastRow struct {
 }
 
 type rowNotice struct {
-	line  string
-	shown time.Time
+	text, advice string
+	shown        time.Time
 	// about is the pending proposal that it names, if any.
 	about store.ProposalID
+}
+
+// within cuts the text before the advice, as long as that leaves a proposal's id in sight.
+func (n rowNotice) within(columns int) string {
+	const least = len("agentgate: p1000 waits")
+	return shorten(shorten(n.text, max(least, columns-len(n.advice)))+n.advice, columns)
 }
 
 // newLastRow takes the lock under which all of the row's methods are called.
@@ -82,7 +88,7 @@ func (l *lastRow) draw() {
 	size := sizeOf(l.terminal)
 	var row string
 	if n := len(l.notices); n > 0 {
-		row = "\x1b[0;7m\x1b[K" + shorten(l.notices[n-1].line, size.Columns-1)
+		row = "\x1b[0;7m\x1b[K" + l.notices[n-1].within(size.Columns-1)
 	} else {
 		l.beneath.Resize(size)
 		rows := l.beneath.Picture(emulator.Window{Width: size.Columns, Height: size.Rows, Profile: termenv.TrueColor}).Rows

@@ -96,14 +96,14 @@ func (s *screen) notice(text, advice string, about store.ProposalID) (borrowed b
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	line, lead := "agentgate: "+text+advice, ""
 	if s.row != nil {
-		s.row.show(rowNotice{line, s.app.Now(), about})
+		s.row.show(rowNotice{"agentgate: " + text, advice, s.app.Now(), about})
 		if about == 0 {
 			s.fleeting = append(s.fleeting, text)
 		}
 		return true
 	}
+	line, lead := "agentgate: "+text+advice, ""
 	for _, filter := range s.filtered {
 		lead += filter.Interrupt()
 	}
