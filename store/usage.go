@@ -24,7 +24,7 @@ type Sample struct {
 // Aside records, before it starts, a sandbox that serves a task and is not the
 // task's own.
 type Aside struct {
-	// For is "check", "action" or "tool".
+	// For is "check", "action" or "tool", or to fill a cache "setup", "go" or "agent".
 	For string `json:"for"`
 	// Env in it holds only the names of the variables that credentials or a tool
 	// server's settings add.

@@ -35,19 +35,19 @@ func TestLocalSources(t *testing.T) {
 		equal(t, fmt.Sprint(got, err), secret+"<nil>")
 	}
 	for words, from := range map[string]Source{
-		"was not set":              Env("ONLY_OURS"),
-		"no such file":             File("~/none"),
-		"it is empty":              File("~/empty"),
-		"not a regular file":       File(home),
-		"limit of 1 MiB":           File("~/large"),
-		"larger than the fixed limit":    Command{"yes"},
-		"no program token":         Command{"token"},
-		"exit status 3":            Command{"sh", "-c", "echo $MADE_UP; echo $MADE_UP >&2; exit 3"},
-		"names no session bus":     Keyring{"service": "x"},
-		"VAULT_ADDR is not set":    Vault{Path: "x"},
-		"run `vault login`":        Vault{Path: "x", Address: "http://127.0.0.1:1"},
-		"AWS_REGION is not set":    SecretsManager{ID: "x"},
-		"there are no keys; set A": STS{Role: "x", AWS: AWS{Endpoint: "http://127.0.0.1:1"}},
+		"was not set":                 Env("ONLY_OURS"),
+		"no such file":                File("~/none"),
+		"it is empty":                 File("~/empty"),
+		"not a regular file":          File(home),
+		"limit of 1 MiB":              File("~/large"),
+		"larger than the fixed limit": Command{"yes"},
+		"no program token":            Command{"token"},
+		"exit status 3":               Command{"sh", "-c", "echo $MADE_UP; echo $MADE_UP >&2; exit 3"},
+		"names no session bus":        Keyring{"service": "x"},
+		"VAULT_ADDR is not set":       Vault{Path: "x"},
+		"run `vault login`":           Vault{Path: "x", Address: "http://127.0.0.1:1"},
+		"AWS_REGION is not set":       SecretsManager{ID: "x"},
+		"there are no keys; set A":    STS{Role: "x", AWS: AWS{Endpoint: "http://127.0.0.1:1"}},
 	} {
 		_, g, err := reveal(t, from, "{}", env...)
 		refused(t, err, 502, words)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentgate/boundary/credential"
+	"agentgate/boundary/risk"
 	"agentgate/store"
 )
 
@@ -50,6 +51,6 @@ func freezeDisclosure(d credential.Disclosure) store.Request {
 	}
 	return store.Request{
 		Kind: store.KindCredential, Title: store.Text(fmt.Sprintf("send %s to %s", what, d.Host)), Disclosure: frozen,
-		Risks: store.Risks{{Code: "secret", Message: store.Text(fmt.Sprintf("Whoever runs %s could use what is sent.", d.Host))}},
+		Risks: store.Risks{{Code: risk.Secret, Message: store.Text(fmt.Sprintf("Whoever runs %s could use what is sent.", d.Host))}},
 	}
 }

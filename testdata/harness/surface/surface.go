@@ -93,7 +93,8 @@ func ofSpecs(file *ast.File, decl *ast.GenDecl) (entries []entry, err error) {
 }
 
 func ofType(spec *ast.TypeSpec) []entry {
-	kind, members := "", &ast.FieldList{}
+	var kind string
+	members := &ast.FieldList{}
 	switch t := spec.Type.(type) {
 	case *ast.StructType:
 		kind, members = "struct", t.Fields

@@ -11,6 +11,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"agentgate/boundary/credential"
 	"agentgate/store"
 	"agentgate/tui/internal/safe"
 	"agentgate/tui/internal/words"
@@ -231,7 +232,7 @@ func (s *sightings) add(r store.Record) {
 	case store.Called:
 		s.tools.add(codeOf(e.Name))
 	case store.Credential:
-		if e.Step == "use" {
+		if credential.Step(e.Step) == credential.Used {
 			s.credentials.add(codeOf(e.Name))
 		}
 	case store.Alert:

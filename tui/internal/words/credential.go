@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"agentgate/boundary/credential"
 	"agentgate/store"
 	"agentgate/tui/internal/safe"
 )
@@ -28,22 +29,22 @@ func Disclosure(d *store.Disclosure) []Fact {
 	)
 }
 
-func credential(e store.Credential) string {
+func credentialStep(e store.Credential) string {
 	name := "credential " + safe.Line(e.Name)
 	if e.Proposal != 0 {
 		name += " of " + e.Proposal.String()
 	}
 	lease := "the lease " + line(e.Lease.ID) + " of the " + name
-	switch {
-	case e.Step == "use" && e.To != "":
+	switch step := credential.Step(e.Step); {
+	case step == credential.Used && e.To != "":
 		return fmt.Sprintf("first use of the %s, from %s, for %s", name, line(e.Source), line(e.To))
-	case e.Step == "use":
+	case step == credential.Used:
 		return fmt.Sprintf("the %s, from %s, is handed to its sandbox", name, line(e.Source))
-	case e.Step == "lease":
+	case step == credential.Leased:
 		return fmt.Sprintf("%s is issued, until %s unless it is renewed", lease, e.Lease.Expires.Local().Format(time.DateTime))
-	case e.Step == "revoke":
+	case step == credential.Revoked:
 		return lease + " is revoked"
-	case e.Step == "drop":
+	case step == credential.Dropped:
 		return because(lease+" is left to expire", e.Error)
 	}
 	return because(fmt.Sprintf("the %s, from %s, failed", name, line(e.Source)), e.Error)

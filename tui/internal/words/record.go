@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"agentgate/boundary/policy"
 	"agentgate/store"
 	"agentgate/tui/internal/safe"
 )
@@ -65,7 +66,7 @@ func Record(r store.Record) string {
 	case store.Connections:
 		return connections(e)
 	case store.Credential:
-		return credential(e)
+		return credentialStep(e)
 	case store.Execs:
 		return execs(e)
 	case store.Acted:
@@ -158,7 +159,7 @@ func Outcome(o store.Outcome) string {
 // it. The evidence is left out.
 func Alert(a store.Alert) string {
 	text := safe.Line(a.Anomaly) + ": " + line(a.Message)
-	if a.Response != "" && a.Response != "alert" {
+	if a.Response != "" && policy.Response(a.Response) != policy.Alert {
 		text += " (the policy's response: " + safe.Line(a.Response) + ")"
 	}
 	return text
