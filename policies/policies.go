@@ -1,5 +1,5 @@
-// Package policies holds the presets, the built-in roles and phases, and the
-// JSON Schema of a policy, as files that a user can read and copy.
+// Package policies holds the presets, the roles and phases, the agents' profiles
+// and the JSON Schema of a policy, as files that a user can read and copy.
 package policies
 
 import (

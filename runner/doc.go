@@ -11,5 +11,9 @@
 //	                 → ask   → proposal → operator → journal → act, or say why not
 //	                 → deny  → journal → say why not
 //
-// This package holds the client and what it exchanges with the supervisor.
+// This package holds the client and what it exchanges with the supervisor. Start
+// with [FindHome] and [NewClient]; [Client.Run] starts a task, [Client.Watch]
+// follows them all, and [Client.Approve] and [Client.Deny] decide. An [*Error]
+// has a [Code] and a hint. Packages supervisor and guest play the other roles,
+// and package diff compares and merges text.
 package runner

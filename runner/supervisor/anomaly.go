@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +11,7 @@ import (
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/anomaly"
-	"agentgate/runner/internal/wire"
+	"agentgate/runner/internal/habits"
 	"agentgate/store"
 )
 
@@ -53,7 +52,7 @@ func (l *lookout) observe(feed func(*anomaly.Detector)) {
 }
 
 func (l *lookout) launched(batch []store.Launch) {
-	l.observe(func(d *anomaly.Detector) { feedLaunches(d, batch) })
+	l.observe(func(d *anomaly.Detector) { habits.FeedLaunches(d, batch) })
 }
 
 func (l *lookout) judged(judged store.Judged, decision store.ProposalState) {
@@ -69,37 +68,13 @@ func (l *lookout) used(u runner.Usage) {
 }
 
 func (l *lookout) changed(c *store.Change, projectFiles int) {
-	l.observe(func(d *anomaly.Detector) { d.Deleted(deletedBy(c), projectFiles) })
-}
-
-func feedLaunches(d *anomaly.Detector, batch []store.Launch) {
-	for _, l := range batch {
-		if strings.HasPrefix(string(l.Program), wire.ProgramDir+"/") && path.Base(string(l.Program)) != "agentgate" {
-			continue // the guest's own loader
-		}
-		if l.ByAgent {
-			continue // it repeats these with every tool call
-		}
-		d.Launched(anomaly.Launch{Time: l.Time, Program: string(l.Program), Dir: string(l.Dir), Args: l.Args})
-	}
-}
-
-func deletedBy(c *store.Change) (paths []string) {
-	if c == nil {
-		return nil
-	}
-	for _, file := range c.Files {
-		if file.Status == store.Deleted {
-			paths = append(paths, string(file.Path))
-		}
-	}
-	return paths
+	l.observe(func(d *anomaly.Detector) { d.Deleted(habits.DeletedBy(c), projectFiles) })
 }
 
 // watchAnomalies raises a task's alerts and responds to them, until its command ends.
 func (s *supervisor) watchAnomalies(t *live) {
 	if p, ok := s.board.pendingChange(t.id); ok { // the task was resumed
-		t.lookout.with(func(d *anomaly.Detector) { d.Excuse(deletedBy(p.Change)) })
+		t.lookout.with(func(d *anomaly.Detector) { d.Excuse(habits.DeletedBy(p.Change)) })
 	}
 	t.workers.Go(func() { s.watchDeletions(t) })
 	// An alert that was held back comes due with no observation to wake for.
@@ -125,7 +100,7 @@ func (s *supervisor) raiseAlerts(t *live) (raised []store.Alert) {
 		return nil
 	}
 	if t.lookout.usual == nil {
-		usual, err := s.habits.usual(s.journal, t.setup.Project, t.id)
+		usual, err := s.habits.Usual(s.journal, t.setup.Project, t.id)
 		report(err) // the fixed thresholds still apply
 		t.lookout.usual = &usual
 	}

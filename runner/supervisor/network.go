@@ -165,16 +165,6 @@ func destination(to policy.Destination) store.Destination {
 	return store.Destination{Host: store.Text(to.Host), Port: to.Port, Method: store.Text(to.Method), Path: store.Text(to.Path)}
 }
 
-// feedConnections tells a detector of recorded connections what [network.Sent] told it live.
-func feedConnections(d *anomaly.Detector, batch []store.Connection) {
-	for _, c := range batch {
-		if c.Rule != "" && !c.Open {
-			d.Reached(string(c.Host))
-			d.Sent(string(c.Host), c.Sent)
-		}
-	}
-}
-
 // reviewNetworks cuts off the connections that a revocation or a tightening has left without a rule.
 func (s *supervisor) reviewNetworks() {
 	s.mu.Lock()

@@ -25,9 +25,11 @@ import (
 	"agentgate/runner"
 	"agentgate/runner/internal/backend"
 	"agentgate/runner/internal/cache"
+	"agentgate/runner/internal/habits"
 	"agentgate/runner/internal/keystore"
 	"agentgate/runner/internal/ship"
 	"agentgate/runner/internal/snapshot"
+	"agentgate/runner/internal/tenure"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -65,7 +67,7 @@ type supervisor struct {
 
 	arrears arrears
 
-	habits habits
+	habits habits.Memory
 
 	reviews reviews
 	envs    envs
@@ -101,8 +103,8 @@ func runHome(home runner.Home) int {
 }
 
 func run(home runner.Home, ready func()) error {
-	lock, err := takeLock(string(home))
-	if errors.Is(err, errAnother) {
+	lock, err := tenure.Take(string(home))
+	if errors.Is(err, tenure.ErrAnother) {
 		ready()
 		return nil
 	} else if err != nil {
@@ -131,11 +133,11 @@ func run(home runner.Home, ready func()) error {
 	if err := s.recoverFromCrash(life); err != nil {
 		return err
 	}
-	door := &door{home: string(home), serve: s.accept}
-	if err := door.open(); err != nil {
+	door, err := tenure.Open(string(home), s.accept)
+	if err != nil {
 		return err
 	}
-	stopWatching := watchHome(lock, door.reopen)
+	stopWatching := tenure.Watch(lock, door.Reopen)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	var mender sync.WaitGroup
@@ -148,7 +150,7 @@ func run(home runner.Home, ready func()) error {
 	}
 	s.stopAll()
 	stopWatching()
-	err = door.close()
+	err = door.Close()
 	end()
 	mender.Wait()
 	s.activity.wait()

@@ -1,20 +1,21 @@
-package supervisor
+// Package habits learns from the journal what is usual in a project. It replays
+// past tasks through an anomaly detector, as that saw them live.
+package habits
 
 import (
 	"context"
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"agentgate/boundary/policy"
 	"agentgate/runner/internal/anomaly"
 	"agentgate/store"
 )
 
-// habits remembers what the journal says of each project's recent tasks. Its
+// A Memory holds what the journal says of each project's recent tasks. Its
 // zero value is ready.
-type habits struct {
+type Memory struct {
 	mu        sync.Mutex
 	byProject map[store.Text]map[lessonKey]anomaly.Conduct
 }
@@ -26,9 +27,9 @@ type lessonKey struct {
 	pending int
 }
 
-// usual learns from the tasks that came before one in its project. It reads
+// Usual learns from the tasks that came before one in its project. It reads
 // the records of each only once.
-func (h *habits) usual(journal store.Reader, project store.Text, before store.TaskID) (anomaly.Usual, error) {
+func (h *Memory) Usual(journal store.Reader, project store.Text, before store.TaskID) (anomaly.Usual, error) {
 	ctx := context.Background()
 	tasks, err := teachers(ctx, journal, project, before)
 	if err != nil {
@@ -103,54 +104,4 @@ func conductOf(ctx context.Context, journal store.Reader, task store.Task) (anom
 		q.After, records = page[len(page)-1].Seq, records+len(page)
 	}
 	return r.detector.Conduct(), nil
-}
-
-// A replay tells a detector of recorded events what a lookout told of them live.
-type replay struct {
-	project  store.Text
-	detector *anomaly.Detector
-	started  bool
-	launches int
-	requests map[store.ProposalID]store.Request
-}
-
-func (r *replay) add(at time.Time, event store.Event) {
-	switch e := event.(type) {
-	case store.Started:
-		if !r.started {
-			setting := anomaly.Setting{Project: string(r.project)}
-			for _, mount := range e.Mounts {
-				setting.ReadOnly = append(setting.ReadOnly, string(mount))
-			}
-			r.detector, r.started = anomaly.New(setting), true
-		}
-	case store.Execs:
-		feedLaunches(r.detector, e.Execs)
-		r.launches += len(e.Execs)
-	case store.Connections:
-		feedConnections(r.detector, e.Connections)
-		r.launches += len(e.Connections)
-	case store.Judged:
-		if e.Verdict == store.Deny && e.Kind != store.KindChange {
-			r.detector.Denied(at, e.Subject)
-		}
-	case store.Proposed:
-		r.requests[e.Proposal] = e.Request
-	case store.Decision:
-		request := r.requests[e.Proposal]
-		delete(r.requests, e.Proposal)
-		if e.State == store.Denied && request.Kind != store.KindChange {
-			r.detector.Denied(at, nil)
-		} else if e.State == store.Approved {
-			r.detector.Approved(approvedDeletions(request.Change, e.Selection))
-		}
-	}
-}
-
-func approvedDeletions(c *store.Change, selection store.Selection) int {
-	picked := map[string]bool{}
-	for _, pick := range selection {
-		picked[string(pick.Path)] = true
-	}
-	return len(slices.DeleteFunc(deletedBy(c), func(path string) bool { return len(selection) > 0 && !picked[path] }))
 }

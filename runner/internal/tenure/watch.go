@@ -1,4 +1,4 @@
-package supervisor
+package tenure
 
 import (
 	"log"
@@ -8,13 +8,13 @@ import (
 	"agentgate/runner/internal/socket"
 )
 
-// watchHome looks after the two files by which clients find the supervisor,
+// Watch looks after the two files by which clients find the supervisor,
 // until the returned function is called.
 //
 // If the lock is deleted, as with the whole home, another supervisor can start
 // and its files have the same names as this one's. So this one exits at once and
 // touches nothing; its sandboxes end with it. If only the socket is, lost is called.
-func watchHome(lock *os.File, lost func()) (stop func()) {
+func Watch(lock *os.File, lost func()) (stop func()) {
 	home := filepath.Dir(lock.Name())
 	stop, err := watchFolder(home, func() {
 		held, _ := lock.Stat()
@@ -26,7 +26,7 @@ func watchHome(lock *os.File, lost func()) (stop func()) {
 		}
 	})
 	if err != nil {
-		report(err)
+		log.Print(err)
 		return func() {}
 	}
 	return stop

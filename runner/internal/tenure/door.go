@@ -1,7 +1,8 @@
-package supervisor
+package tenure
 
 import (
 	"errors"
+	"log"
 	"net"
 	"sync"
 	"time"
@@ -9,8 +10,8 @@ import (
 	"agentgate/runner/internal/socket"
 )
 
-// The door is the socket that clients come in by.
-type door struct {
+// A Door is the socket that clients come in by.
+type Door struct {
 	home  string
 	serve func(*net.UnixListener)
 
@@ -19,7 +20,13 @@ type door struct {
 	serving  sync.WaitGroup
 }
 
-func (d *door) open() error {
+// Open makes the socket of a home, and runs serve on it. Only the holder of the lock may.
+func Open(home string, serve func(*net.UnixListener)) (*Door, error) {
+	d := &Door{home: home, serve: serve}
+	return d, d.open()
+}
+
+func (d *Door) open() error {
 	listener, err := socket.Listen(d.home)
 	if err == nil {
 		d.listener = listener
@@ -28,20 +35,23 @@ func (d *door) open() error {
 	return err
 }
 
-// reopen replaces a socket that was deleted. It waits first, so as to put no new
+// Reopen replaces a socket that was deleted. It waits first, so as to put no new
 // file into a home that is being deleted whole.
-func (d *door) reopen() {
+func (d *Door) Reopen() {
 	time.AfterFunc(time.Second, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if d.listener != nil && !socket.Exists(d.home) {
 			d.listener.Close()
-			report(d.open())
+			if err := d.open(); err != nil {
+				log.Print(err)
+			}
 		}
 	})
 }
 
-func (d *door) close() error {
+// Close removes the socket, and waits for serve to return.
+func (d *Door) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err := errors.Join(socket.Remove(d.home), d.listener.Close())

@@ -1,4 +1,4 @@
-package supervisor
+package habits
 
 import (
 	"context"
@@ -44,15 +44,15 @@ func TestOnlyApprovedDeletionsBecomeUsual(t *testing.T) {
 			record(store.Decision{Proposal: id, Digest: request.Sum(task), State: state, Selection: part})
 		})
 	}
-	var h habits
+	var h Memory
 	reader, next := &countingReader{Reader: journal}, journal.NewTask()
 	alerts := func(project store.Text) bool {
-		usual, err := h.usual(reader, project, next)
+		usual, err := h.Usual(reader, project, next)
 		if err != nil {
 			t.Fatal(err)
 		}
 		d := anomaly.New(anomaly.Setting{})
-		d.Deleted(deletedBy(request.Change), 1000)
+		d.Deleted(DeletedBy(request.Change), 1000)
 		return len(d.Alerts(time.Now(), usual)) > 0
 	}
 	decisions[0](store.Approved, nil)

@@ -1,4 +1,4 @@
-package supervisor
+package tenure
 
 import (
 	"errors"
@@ -6,11 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-func machineMemory() int64 {
-	size, _ := unix.SysctlUint64("hw.memsize") // every Mac has it
-	return int64(size)
-}
 
 // watchFolder calls changed when a folder's names change, or the folder moves.
 func watchFolder(dir string, changed func()) (stop func(), err error) {

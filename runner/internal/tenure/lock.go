@@ -1,4 +1,6 @@
-package supervisor
+// Package tenure is a supervisor's hold on its home: the lock that makes it the
+// only one, and the socket by which clients find it.
+package tenure
 
 import (
 	"errors"
@@ -11,11 +13,12 @@ import (
 	"agentgate/runner/internal/socket"
 )
 
-var errAnother = errors.New("another supervisor is listening")
+// ErrAnother means that the home has its supervisor.
+var ErrAnother = errors.New("another supervisor is listening")
 
-// takeLock makes this process the supervisor of home. One that holds the lock
+// Take makes this process the supervisor of home. One that holds the lock
 // and does not listen is starting or leaving, and is waited for.
-func takeLock(home string) (*os.File, error) {
+func Take(home string) (*os.File, error) {
 	const patience, pause = 2 * time.Minute, 5 * time.Millisecond
 	lock, err := os.OpenFile(filepath.Join(home, "supervisor.lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -32,7 +35,7 @@ func takeLock(home string) (*os.File, error) {
 		if conn, err := socket.Dial(home); err == nil {
 			conn.Close()
 			lock.Close()
-			return nil, errAnother
+			return nil, ErrAnother
 		}
 	}
 	lock.Close()

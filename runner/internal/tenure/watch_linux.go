@@ -1,4 +1,4 @@
-package supervisor
+package tenure
 
 import (
 	"os"
@@ -6,12 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-func machineMemory() int64 {
-	var machine unix.Sysinfo_t
-	_ = unix.Sysinfo(&machine) // fails only for a bad pointer
-	return int64(machine.Totalram) * int64(machine.Unit)
-}
 
 // watchFolder calls changed when a name leaves a folder, or the folder moves.
 func watchFolder(dir string, changed func()) (stop func(), err error) {
