@@ -105,7 +105,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"tui":      {"runner", "boundary", "policies", "store"},
 		"runner":   {"boundary", "policies", "store"},
 		"boundary": {"policies"},
-		"testdata": {"store"},
+		"testdata": {"runner", "store"},
 	}
 	for _, file := range sourceFiles(t) {
 		from := topFolder(path.Dir(file.path))
