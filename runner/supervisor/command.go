@@ -115,7 +115,7 @@ func (s *supervisor) runCommand(ctx context.Context, r request, p store.Proposal
 	var outErr, errErr error
 	outcome.Stdout, outErr = s.keep(kept[0].data)
 	outcome.Stderr, errErr = s.keep(kept[1].data)
-	return code, errors.Join(runErr, outErr, errErr, s.journal.Append(p.Task, store.BySupervisor, outcome))
+	return code, errors.Join(runErr, outErr, errErr, s.recordPast(p.Task, outcome))
 }
 
 // keep stores data as content. The zero digest stands for none.
