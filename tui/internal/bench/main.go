@@ -33,6 +33,7 @@ func groups() []group {
 		{"files", measureFiles},
 		{"synced", measureSynced},
 		{"large", measureLargeFile},
+		{"scale", measureScale},
 		{"console", measureConsole},
 		{"verdict", measureVerdict},
 		{"execs", measureExecs},
