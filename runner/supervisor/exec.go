@@ -24,14 +24,10 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 	if len(r.Command) == 0 {
 		return wire.Exit{}, runner.Invalid.Errorf("an exec needs arguments")
 	}
-	rules, err := t.rules().WithGrants(s.grantedRules(t, store.KindExec))
+	ruling, err := s.judgeExec(ctx, r)
 	if err != nil {
 		return wire.Exit{}, err
 	}
-	if r.ByAgent {
-		rules = rules.ByAgent()
-	}
-	ruling := rules.Launch(string(r.Program), r.Command)
 	if ruling.Verdict == policy.Allow {
 		return wire.Exit{Rule: store.Text(ruling.Rule)}, s.recordFirstUse(t, r.Command, ruling)
 	}
@@ -52,6 +48,22 @@ func (s *supervisor) requestExec(ctx context.Context, r request) (wire.Exit, err
 		r.afterwards(func() { report(s.recordPast(t.id, store.Outcome{Proposal: p.ID})) })
 		return approvedBy(p.ID), nil
 	})
+}
+
+func (s *supervisor) judgeExec(ctx context.Context, r request) (policy.Ruling, error) {
+	t := r.task
+	if err := t.judging.enter(ctx); err != nil {
+		return policy.Ruling{}, err
+	}
+	defer t.judging.leave()
+	rules, err := t.rules().WithGrants(s.grantedRules(t, store.KindExec))
+	if err != nil {
+		return policy.Ruling{}, err
+	}
+	if r.ByAgent {
+		rules = rules.ByAgent()
+	}
+	return rules.Launch(string(r.Program), r.Command), nil
 }
 
 func approvedBy(id store.ProposalID) wire.Exit {

@@ -67,12 +67,15 @@ type live struct {
 	kin              kinship
 	// pushing keeps older rules from overtaking newer ones on their way to the guest.
 	pushing sync.Mutex
+	// judging keeps a flood of execs to one core, and listing one of requests to one list of the stage.
+	judging, listing turnstile
 }
 
 func (s *supervisor) newLive(id store.TaskID, p *plan, start wire.Start) *live {
 	t := &live{id: id, plan: p, start: start, launched: make(chan struct{}), done: make(chan struct{}), feed: feed.New(start.Terminal)}
 	t.judge.rules, t.judge.room = p.policy, p.policy.Limits().Output
 	t.judge.used, t.judge.approvals = map[string]bool{}, map[string]approvedExec{}
+	t.judging, t.listing = newTurnstile(), newTurnstile()
 	t.lookout.begin(p)
 	t.talk.changed = make(chan struct{}, 1)
 	t.talk.open(*cmp.Or(p.opening, new(p.firstOpening())))

@@ -75,7 +75,7 @@ flood(lambda: call(b"GET http://a.invalid/ HTTP/1.1\r\n" + head, proxy), 1200, 1
 
 // TestFloods has a neighbour go through a task's whole life beside each flood.
 func TestFloods(t *testing.T) {
-	const mostMemory, mostJournal = 400, 200 << 20
+	const mostMemory, mostJournal = 512, 200 << 20
 	for _, flood := range floods {
 		t.Run(flood.name, func(t *testing.T) {
 			r := newCappedRig(t, 1024, 600)

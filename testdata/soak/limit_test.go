@@ -84,6 +84,7 @@ for n in range(int(sys.argv[1])):
 		{name: "pending", script: floodOfRequests, says: `1000 requests open.*limits.pending`},
 		{name: "requests_per_minute", policy: "commands: {default: deny}", script: `for n in $(seq 400); do agentgate request -- true "$(printf %0100000d 0)" 2>/tmp/said; [ $? = 126 ] || break; done; cat /tmp/said`, says: `1200 requests in a minute.*limits.requests_per_minute`},
 		{name: "tool_message", script: "head -c 100M /dev/zero | agentgate mcp", says: `33554432 bytes.*limits.tool_message`},
+		{name: "tool-clients", script: "for n in $(seq 33); do sleep 600 | agentgate mcp 2>>/tmp/said & done; until grep . /tmp/said; do sleep 0.1; done", says: `32 clients`},
 		{name: "hook", script: `(printf '{"a": "'; yes a | tr -d '\n') | agentgate hook tool`, code: 1, says: `at most 32 MiB`},
 		{name: "send", policy: family, script: "yes | agentgate send parent -", code: 2, says: `524288 bytes.*in parts`},
 		{name: "depth", policy: family, script: strings.Repeat("agentgate run -- ", 4) + "true", code: 125, says: `3 deep.*limits.depth`},
@@ -106,14 +107,10 @@ for n in range(1100):
     s.sendall(b"\1\0\0\0\11\"request\"\1\0\0\0\24{\"command\":[\"true\"]}")
 print(calls.select()[0][0].fileobj.recv(9999))'`
 	floodOfConnections = `python3 -c '` + manyFiles + `
-calls, reply = [], b""
-while b" 429 " not in reply:
-    calls.append(socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[2]))))
-    calls[-1].sendall(b"GET http://a.invalid/ HTTP/1.1\r\nHost: a.invalid\r\n\r\n")
-    answer = http.client.HTTPResponse(calls[-1]); answer.begin()
-    reply = b" %d " % answer.status + answer.read()
-print(reply)'`
-	manyFiles = `import http.client, os, resource, selectors, socket
+calls = [socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[2]))) for n in range(1024)]
+for s in calls: s.sendall(b"GET http://a.invalid/ HTTP/1.1\r\n")
+os.system("until curl -s http://a.invalid/ | grep connections; do :; done")'`
+	manyFiles = `import os, resource, selectors, socket
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)`
 )
 
