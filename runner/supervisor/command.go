@@ -63,6 +63,10 @@ func (s *supervisor) stagedPaths(ctx context.Context, t *live) (paths []store.Te
 	if t.unchanged() {
 		return nil, nil
 	}
+	if err := t.listing.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer t.listing.leave()
 	h, err := s.history(ctx, t.id)
 	if err != nil {
 		return nil, err
