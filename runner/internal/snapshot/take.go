@@ -54,7 +54,7 @@ func (s *Store) Take(ctx context.Context, holder string, o Options) (*Snapshot, 
 	_ = s.prune() // what stays is untrusted, and the next Open removes it
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return nil, runner.Failed.Errorf("there is no room in %s for a snapshot of %s", s.dir, o.Project.Root).
-			WithHint("free some space, remove finished tasks with `agentgate rm`, or set AGENTGATE_HOME to a larger disk")
+			WithHint("free some space there, and `agentgate rm` can then delete finished tasks; or set AGENTGATE_HOME to a larger disk")
 	}
 	return snapshot, err
 }
