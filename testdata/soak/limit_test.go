@@ -107,9 +107,10 @@ for n in range(1100):
     s.sendall(b"\1\0\0\0\11\"request\"\1\0\0\0\24{\"command\":[\"true\"]}")
 print(calls.select()[0][0].fileobj.recv(9999))'`
 	floodOfConnections = `python3 -c '` + manyFiles + `
-calls = [socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[2]))) for n in range(1024)]
-for s in calls: s.sendall(b"GET http://a.invalid/ HTTP/1.1\r\n")
-os.system("until curl -s http://a.invalid/ | grep connections; do :; done")'`
+calls = []
+while len(calls) < 1024 or os.system("curl -s http://a.invalid/ | grep connections"):
+    calls.append(socket.create_connection(("127.0.0.1", int(os.environ["http_proxy"].split(":")[2]))))
+    calls[-1].sendall(b"GET http://a.invalid/ HTTP/1.1\r\n")'`
 	manyFiles = `import os, resource, selectors, socket
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)`
 )
