@@ -50,6 +50,8 @@ func serve(project string) error {
 	// A download waits on this window. The supervisor keeps the usual, as it trusts no guest with its memory.
 	config := wire.MuxConfig()
 	config.MaxStreamWindowSize = 1 << 20
+	// The usual pipe is smaller than a full frame, so the engine would wait in the middle of each.
+	_, _ = unix.FcntlInt(0, unix.F_SETPIPE_SZ, 256<<10) // it may be a socket
 	session, err := yamux.Server(wire.WholeFrames(struct {
 		io.Reader
 		io.WriteCloser
