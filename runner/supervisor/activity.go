@@ -17,13 +17,16 @@ type activity struct {
 	timer *time.Timer
 	// shrink hands memory back at a lull. The runtime would keep a large snapshot's for minutes.
 	shrink *time.Timer
-	mu     sync.Mutex
-	none   *sync.Cond
-	count  int
+	// ballast is never touched, so it takes no memory. It spaces out the collections
+	// of a small heap, which would otherwise come at every few requests.
+	ballast []byte
+	mu      sync.Mutex
+	none    *sync.Cond
+	count   int
 }
 
 func newActivity(idle time.Duration) *activity {
-	a := &activity{over: make(chan struct{}), idle: idle}
+	a := &activity{over: make(chan struct{}), idle: idle, ballast: make([]byte, 12<<20)}
 	a.end = sync.OnceFunc(func() { close(a.over) })
 	a.none = sync.NewCond(&a.mu)
 	a.timer = time.AfterFunc(idle, a.end)
