@@ -58,7 +58,7 @@ func measureAgents(r *rig) ([]figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, err := interleave(r.rounds(5), bare, func() (time.Duration, error) {
+		s, err := interleave(r.rounds(11), bare, func() (time.Duration, error) {
 			took, err := r.superviseAgent(a)
 			return took, errors.Join(err, r.settle())
 		})
