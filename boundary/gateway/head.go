@@ -50,17 +50,15 @@ func (h *headMeter) handle() {
 }
 
 // reset begins a head.
-func (h *headMeter) reset() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.all.Add(-h.excess())
-	h.handled, h.size = false, 0
-}
+func (h *headMeter) reset() { h.giveBack(false) }
 
-// close gives the connection's share back.
-func (h *headMeter) close() {
+// close counts no more.
+func (h *headMeter) close() { h.giveBack(true) }
+
+// giveBack returns the connection's share of the bound.
+func (h *headMeter) giveBack(handled bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.all.Add(-h.excess())
-	h.handled, h.size = true, 0
+	h.handled, h.size = handled, 0
 }
