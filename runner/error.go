@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
 )
@@ -63,7 +63,7 @@ func AsError(err error) *Error {
 		e.Hint = "nothing was changed; use another copy; if this is your own journal.db and there is none, move it aside to start a new one"
 	} else if errors.Is(err, store.ErrNoKey) {
 		e.Hint = "unlock the keyring, or put back journal.key; if the key is lost, `agentgate verify` still works, and moving journal.db aside starts a new journal"
-	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	} else if hostfile.NoRoom(err) {
 		e.Hint = "free some disk space, and try again; nothing is done without its record"
 	} else if errors.Is(err, store.ErrPruned) {
 		e.Code, e.Hint = NotFound, "`agentgate log` lists what is left of its records; an earlier export has them whole, for --journal"

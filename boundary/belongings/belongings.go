@@ -144,10 +144,6 @@ func (u User) find(names []string) (found []place) {
 // ships in .system, and writes them anew.
 func passedOver(name string) bool { return name == ".git" || name == ".system" }
 
-func within(name, folder string) bool {
-	return folder != "" && (name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/"))
-}
-
 func resolved(name string) string {
 	target, _ := filepath.EvalSymlinks(name)
 	return cmp.Or(target, name)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/boundary/redact"
 	"agentgate/boundary/textfile"
@@ -40,7 +41,7 @@ func (g *gatherer) vouchedFor(places []place) (roots []string) {
 		}
 		for _, name := range names {
 			target := resolved(name)
-			planted := within(resolved(filepath.Dir(name)), g.Project) && !within(target, g.Project)
+			planted := hostfile.Within(resolved(filepath.Dir(name)), g.Project) && !hostfile.Within(target, g.Project)
 			if g.private(name, target) == nil && !planted {
 				roots = append(roots, target)
 			}
@@ -55,9 +56,9 @@ func (g *gatherer) private(name, target string) error {
 	switch {
 	case holdsCredentials(filepath.Base(name)) || holdsCredentials(filepath.Base(target)):
 		return errors.New("its name is that of a file of credentials")
-	case within(home, target) || within(folder, target):
+	case hostfile.Within(home, target) || hostfile.Within(folder, target):
 		return errors.New("it is a link to a folder that holds your home or your login")
-	case slices.ContainsFunc(g.Hidden, func(hidden string) bool { return within(target, resolved(hidden)) }) || within(target, "/proc"):
+	case slices.ContainsFunc(g.Hidden, func(hidden string) bool { return hostfile.Within(target, resolved(hidden)) }) || hostfile.Within(target, "/proc"):
 		return errors.New("it is a link to what no task may see")
 	}
 	if inside, ok := strings.CutPrefix(target, g.Project+"/"); ok && g.Rules != nil && g.Rules.Read(inside).Verdict == policy.Deny {
@@ -85,7 +86,7 @@ func (g *gatherer) open(name string) (*os.File, error) {
 		return nil, errors.New("it is a link that leads nowhere")
 	} else if err := g.private(name, target); err != nil {
 		return nil, err
-	} else if !slices.ContainsFunc(g.roots, func(root string) bool { return within(target, root) }) {
+	} else if !slices.ContainsFunc(g.roots, func(root string) bool { return hostfile.Within(target, root) }) {
 		return nil, errors.New("it is a link that leads out of your set-up")
 	}
 	if info, err := os.Stat(target); err == nil && !info.IsDir() && !info.Mode().IsRegular() {

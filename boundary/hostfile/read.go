@@ -1,6 +1,6 @@
-// Package hostfile reads and replaces whole files outside any sandbox. A read
-// is bounded in size and never waits for a writer. A file is replaced by a
-// rename, so that nobody sees half of it.
+// Package hostfile places, reads and replaces whole files outside any sandbox.
+// A read is bounded in size and never waits for a writer. A file is replaced by
+// a rename, so that nobody sees half of it.
 package hostfile
 
 import (

@@ -11,6 +11,11 @@ import (
 	"syscall"
 )
 
+// NoRoom reports whether a write failed on a full disk or a used-up quota.
+func NoRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
 // Write replaces a file, with mode 0600. Once it returns, the file outlasts a
 // loss of power. If it fails, the file is whole: the old one or the new.
 func Write(name string, data []byte) error { return WriteFrom(name, filling(data)) }

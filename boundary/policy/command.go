@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/internal/match"
 	"agentgate/boundary/shell"
 )
@@ -162,7 +163,7 @@ func (p *Policy) subjects(r request) []match.Subject {
 	for i, part := range r.parts {
 		program := part.Words[0].Text
 		s := match.Subject{Part: part, Installed: !strings.Contains(program, "/") || p.task.installed(path.Clean(program))}
-		if project := p.task.Project; project != "/" && within(path.Clean(program), project) && path.Clean(program) != project {
+		if project := p.task.Project; project != "/" && hostfile.Within(path.Clean(program), project) && path.Clean(program) != project {
 			s.Local = "." + path.Clean(program)[len(project):]
 		}
 		if s.Kind == shell.Passive && (alone || !s.Installed) {

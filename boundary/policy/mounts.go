@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agentgate/boundary/hostfile"
 )
 
 func (d *decoder) mounts(v value) []string {
@@ -31,9 +33,9 @@ func (p *Policy) Mounts() []string {
 		var shared []string
 		for _, bound := range p.expand(l.mounts) {
 			for _, mount := range mounts {
-				if within(mount, bound) {
+				if hostfile.Within(mount, bound) {
 					shared = append(shared, mount)
-				} else if within(bound, mount) {
+				} else if hostfile.Within(bound, mount) {
 					shared = append(shared, bound)
 				}
 			}
@@ -56,7 +58,7 @@ func (p *Policy) CheckMounts() error {
 	for _, mount := range p.Mounts() {
 		target := resolve(mount)
 		for _, l := range p.layers[1:] {
-			if l.mounts != nil && !slices.ContainsFunc(p.expand(l.mounts), func(bound string) bool { return within(target, resolve(bound)) }) {
+			if l.mounts != nil && !slices.ContainsFunc(p.expand(l.mounts), func(bound string) bool { return hostfile.Within(target, resolve(bound)) }) {
 				return &Error{
 					File:    p.recipe.Source.Name,
 					Message: fmt.Sprintf("the mount %s leads to %s, which the ceiling, role or phase does not permit", mount, target),
@@ -71,15 +73,9 @@ func (p *Policy) CheckMounts() error {
 func (p *Policy) expand(folders []string) []string {
 	folders = slices.Clone(folders)
 	for i, folder := range folders {
-		if p.recipe.Home != "" && within(folder, "~") {
+		if p.recipe.Home != "" && hostfile.Within(folder, "~") {
 			folders[i] = path.Join(p.recipe.Home, folder[1:])
 		}
 	}
 	return folders
-}
-
-// within reports whether name is folder or lies below it. Both are clean.
-func within(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, folder)
-	return ok && folder != "" && (rest == "" || rest[0] == '/' || folder == "/")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/distribution/reference"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/internal/yamltree"
 )
 
@@ -43,7 +44,7 @@ func (p *Policy) Setup() Setup { return p.project.furnishing.setup }
 func (p *Policy) Caches() []string {
 	return slices.DeleteFunc(slices.Clone(p.layers[0].caches), func(folder string) bool {
 		return slices.ContainsFunc(p.layers[1:], func(l layer) bool {
-			return l.caches != nil && !slices.ContainsFunc(l.caches, func(bound string) bool { return within(folder, bound) })
+			return l.caches != nil && !slices.ContainsFunc(l.caches, func(bound string) bool { return hostfile.Within(folder, bound) })
 		})
 	})
 }
@@ -124,7 +125,7 @@ func (d *decoder) keptFolders(v value) []string {
 	d.items(v, func(v value) {
 		text := d.pattern(v)
 		folder := path.Clean(text)
-		overlaps := func(other string) bool { return within(folder, other) || within(other, folder) }
+		overlaps := func(other string) bool { return hostfile.Within(folder, other) || hostfile.Within(other, folder) }
 		switch parts := strings.Split(strings.ToLower(text), "/"); {
 		case !filepath.IsLocal(folder) || folder == "." || folder[0] == '~' && !strings.HasPrefix(folder, "~/") ||
 			slices.Contains(parts, "..") || slices.Contains(parts, ".git") || strings.ContainsAny(folder, "*?"):

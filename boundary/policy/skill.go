@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"agentgate/boundary/hostfile"
 )
 
 // The limits on a skill's folder.
@@ -46,7 +48,7 @@ func (d *decoder) skills(v value) map[string]Skill {
 		if s.From == "" || s.Digest == "" {
 			d.fail(key, hint, "%s needs both a folder and a digest", key.path)
 		}
-		if s.From = filepath.Clean(s.From); !filepath.IsAbs(s.From) && !within(s.From, "~") {
+		if s.From = filepath.Clean(s.From); !filepath.IsAbs(s.From) && !hostfile.Within(s.From, "~") {
 			s.From = filepath.Join(filepath.Dir(d.source.Name), s.From)
 		}
 		skills[s.Name] = s

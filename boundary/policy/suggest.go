@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/internal/glob"
 	"agentgate/boundary/shell"
 )
@@ -116,7 +117,7 @@ func suggestPaths(written []string) []string {
 		if shared[top] == "" {
 			shared[top] = name
 		}
-		for !within(name, shared[top]) {
+		for !hostfile.Within(name, shared[top]) {
 			shared[top] = path.Dir(shared[top])
 		}
 	}

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"time"
+
+	"agentgate/boundary/hostfile"
 )
 
 // A Task is what a policy may know of the task that asks. Every field is
@@ -44,7 +46,7 @@ func (p *Policy) For(t Task) *Policy {
 
 // installed reports whether a program lies where the task cannot write.
 func (t *Task) installed(program string) bool {
-	holds := func(folder string) bool { return within(program, folder) }
+	holds := func(folder string) bool { return hostfile.Within(program, folder) }
 	system := []string{"/bin", "/sbin", "/usr", "/lib", "/opt", "/nix/store", "/snap"}
 	return !holds(t.Project) && (slices.ContainsFunc(system, holds) || slices.ContainsFunc(t.ReadOnly, holds))
 }

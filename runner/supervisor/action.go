@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"agentgate/boundary/credential"
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/still"
@@ -75,7 +75,7 @@ func (s *supervisor) freezeAction(ctx context.Context, a *action, ask wire.Ask) 
 	setup := a.task.setup
 	setup.Command, setup.Dir, setup.Terminal = ask.Command, setup.Project, store.Size{}
 	setup.Limits.Time = cmp.Or(setup.Limits.Time, time.Hour)
-	if dir := filepath.Clean(string(ask.Dir)); project.Within(dir, string(setup.Project)) {
+	if dir := filepath.Clean(string(ask.Dir)); hostfile.Within(dir, string(setup.Project)) {
 		setup.Dir = store.Text(dir)
 	}
 	follower := &follower{task: a.task, seen: a.task.tightening(), narrow: func(rules *policy.Policy) (*policy.Policy, error) {

@@ -1,10 +1,9 @@
 package supervisor
 
 import (
-	"errors"
 	"sync"
-	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/store"
 )
 
@@ -22,10 +21,6 @@ type debt struct {
 	write func() error
 }
 
-func diskFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
 // recordPast journals what has happened. If the disk is full it fails, and does so later.
 func (s *supervisor) recordPast(task store.TaskID, events ...store.Event) error {
 	return s.writeOrOwe(task, func() error { return s.journal.Append(task, store.BySupervisor, events...) })
@@ -33,7 +28,7 @@ func (s *supervisor) recordPast(task store.TaskID, events ...store.Event) error 
 
 func (s *supervisor) writeOrOwe(task store.TaskID, write func() error) error {
 	err := write()
-	if diskFull(err) {
+	if hostfile.NoRoom(err) {
 		s.arrears.mu.Lock()
 		defer s.arrears.mu.Unlock()
 		s.arrears.owed = append(s.arrears.owed, debt{task, write})
@@ -50,7 +45,7 @@ func (s *supervisor) payArrears() error {
 	for len(s.arrears.owed) > 0 {
 		first := s.arrears.owed[0]
 		err := first.write()
-		if diskFull(err) {
+		if hostfile.NoRoom(err) {
 			return err
 		}
 		report(err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/store"
 )
@@ -24,7 +25,7 @@ func TestWhatAFullDiskRefusedIsWrittenOnceItHasRoom(t *testing.T) {
 			written = append(written, task)
 			return nil
 		})
-		if !diskFull(err) || len(s.mend) == 0 {
+		if !hostfile.NoRoom(err) || len(s.mend) == 0 {
 			t.Fatalf("got %v, and woke the mender: %t", err, len(s.mend) > 0)
 		}
 	}
@@ -32,7 +33,7 @@ func TestWhatAFullDiskRefusedIsWrittenOnceItHasRoom(t *testing.T) {
 	if err := s.writeOrOwe(3, func() error { refusals++; return store.ErrRefused }); err == nil {
 		t.Error("a refusal was not passed on")
 	}
-	if err := s.payArrears(); !diskFull(err) {
+	if err := s.payArrears(); !hostfile.NoRoom(err) {
 		t.Errorf("with the disk still full: got %v", err)
 	}
 	full = false

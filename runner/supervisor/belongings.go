@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"agentgate/boundary/belongings"
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/store"
 )
@@ -88,7 +88,7 @@ func (p *plan) overlaps(target string) bool {
 			taken = append(taken, name)
 		}
 	}
-	return slices.ContainsFunc(taken, func(other string) bool { return project.Within(target, other) || project.Within(other, target) })
+	return slices.ContainsFunc(taken, func(other string) bool { return hostfile.Within(target, other) || hostfile.Within(other, target) })
 }
 
 func writeCopy(to string, item belongings.Item) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/cache"
 	"agentgate/runner/internal/project"
@@ -52,7 +53,7 @@ func graftsOf(e *cache.Entry) (grafts []snapshot.Graft) {
 // overlaid returns both lists, without those of the first that lie in one of the second.
 func overlaid(under, over []snapshot.Graft) []snapshot.Graft {
 	return append(slices.DeleteFunc(slices.Clone(under), func(u snapshot.Graft) bool {
-		return slices.ContainsFunc(over, func(o snapshot.Graft) bool { return project.Within(string(u.Name), string(o.Name)) })
+		return slices.ContainsFunc(over, func(o snapshot.Graft) bool { return hostfile.Within(string(u.Name), string(o.Name)) })
 	}), over...)
 }
 
@@ -94,7 +95,9 @@ func (s *supervisor) makeTaskStage(ctx context.Context, p *plan, name string, pr
 func (p *plan) fitsHome(g snapshot.Graft) bool {
 	rest, inHome := g.InHome()
 	link := path.Join(p.box.View.Home, rest)
-	clashes := func(m toolchain.Mount) bool { return project.Within(m.Target, link) || project.Within(link, m.Target) }
+	clashes := func(m toolchain.Mount) bool {
+		return hostfile.Within(m.Target, link) || hostfile.Within(link, m.Target)
+	}
 	return !inHome || !clashes(toolchain.Mount{Target: p.box.Project}) && !slices.ContainsFunc(p.box.View.Mounts, clashes) && !slices.Contains(p.box.Scratch(), link)
 }
 
@@ -103,7 +106,7 @@ func (p *plan) graftLinks() (links []wire.Link) {
 	grafts := snapshot.Grafts(p.box.Layers.Lower)
 	for _, g := range grafts {
 		// One that setup made may have a task's in it.
-		tainted := slices.ContainsFunc(grafts, func(in snapshot.Graft) bool { return in.Shared && project.Within(string(in.Name), string(g.Name)) })
+		tainted := slices.ContainsFunc(grafts, func(in snapshot.Graft) bool { return in.Shared && hostfile.Within(string(in.Name), string(g.Name)) })
 		if rest, inHome := g.InHome(); inHome && (!tainted || !p.wary) && p.fitsHome(g) {
 			links = append(links, wire.Link{Path: store.Text(path.Join(p.box.View.Home, rest)), To: store.Text(p.box.Project) + "/" + g.Path})
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/change"
@@ -67,7 +68,7 @@ func (s *supervisor) freezeChild(t *live, ask wire.Ask) (store.Child, error) {
 	case slices.ContainsFunc(ask.Command, func(arg string) bool { return strings.Contains(arg, "\x00") }):
 		return child, runner.Invalid.Errorf("an argument holds a NUL byte")
 	}
-	if dir := filepath.Clean(string(ask.Dir)); project.Within(dir, string(t.setup.Project)) {
+	if dir := filepath.Clean(string(ask.Dir)); hostfile.Within(dir, string(t.setup.Project)) {
 		child.Dir = store.Text(dir)
 	}
 	if slices.Contains(policy.Agents(s.settingsDir(t.env)), child.Args[0]) && child.Agent == "" {

@@ -11,10 +11,10 @@ import (
 
 	"agentgate/boundary/credential"
 	"agentgate/boundary/gateway"
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/boundary/redact"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/store"
 )
@@ -147,7 +147,7 @@ func (p *plan) showsFile(name string) (hint string) {
 		rest, err := filepath.Rel(cmp.Or(source, m.Source), name)
 		seenAt := filepath.Join(m.Target, rest)
 		return err == nil && filepath.IsLocal(rest) && !slices.Contains(view.MaskFiles, seenAt) &&
-			!slices.ContainsFunc(view.MaskFolders, func(folder string) bool { return project.Within(seenAt, folder) })
+			!slices.ContainsFunc(view.MaskFolders, func(folder string) bool { return hostfile.Within(seenAt, folder) })
 	})
 	if shown {
 		return "move it out of the folders that tasks are shown, such as those under mounts"

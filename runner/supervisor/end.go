@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/stage"
 	"agentgate/runner/internal/wire"
@@ -146,7 +147,7 @@ func (s *supervisor) collect(t *live, own stage.Stage) (result offerResult, err 
 // mendable reports whether err came of a sandbox that could not be started or of a
 // full disk, so that a later try may succeed.
 func mendable(err error) bool {
-	return err != nil && runner.AsError(err).Code == runner.NotStarted || diskFull(err)
+	return err != nil && runner.AsError(err).Code == runner.NotStarted || hostfile.NoRoom(err)
 }
 
 func joinSentences(parts ...store.Text) (joined store.Text) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/change"
 	"agentgate/runner/internal/crash"
@@ -160,7 +161,7 @@ func (s *supervisor) land(act func(context.Context, store.ProposalID, store.Land
 		return nil
 	}
 	hint := "`agentgate daemon stop` has the next supervisor record it"
-	if diskFull(err) {
+	if hostfile.NoRoom(err) {
 		hint = "free some disk space, and it is then recorded"
 	}
 	return runner.Failed.Errorf("%s is %s and the project is changed, but the journal lacks the outcome: %v", id, p.State, err).WithHint("%s", hint)

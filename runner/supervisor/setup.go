@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/cache"
@@ -153,7 +154,7 @@ func installed(ctx context.Context, snap *snapshot.Snapshot, items []stage.Item)
 	}
 	items = slices.DeleteFunc(items, func(item stage.Item) bool {
 		name := string(item.Path)
-		return snap.Grafted(item.Path) || strings.HasPrefix(name+"/", ".git/") || strings.HasPrefix(name, "~/") ||
+		return snap.Grafted(item.Path) || hostfile.Within(name, ".git") || strings.HasPrefix(name, "~/") ||
 			path.Base(name) == "__pycache__" || path.Ext(name) == ".pyc" ||
 			path.Clean("/"+name) != "/"+name // the guest's word is a claim
 	})

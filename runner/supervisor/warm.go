@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner/internal/cache"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/snapshot"
 	"agentgate/store"
@@ -55,7 +55,7 @@ func (p *plan) goLabel() cache.Label { return p.label(byGo, p.policy.Sight()) }
 
 // goModule returns the folder of the project's module that holds dir, or "".
 func goModule(root, dir string) string {
-	for ; project.Within(dir, root); dir = filepath.Dir(dir) {
+	for ; hostfile.Within(dir, root); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
 		}
@@ -68,7 +68,7 @@ func (s *supervisor) warmGo(t *live) {
 	t.goUse.mu.Lock()
 	compiled, dir, flags := t.goUse.compiled, t.goUse.dir, strings.Fields(strings.Join(t.goUse.flags, ""))
 	t.goUse.mu.Unlock()
-	keepsOwn := slices.ContainsFunc(t.policy.Caches(), func(folder string) bool { return project.Within(cache.GoBuild, folder) })
+	keepsOwn := slices.ContainsFunc(t.policy.Caches(), func(folder string) bool { return hostfile.Within(cache.GoBuild, folder) })
 	if !compiled || !t.rules().Warms() || keepsOwn && len(t.policy.Checks()) == 0 {
 		return
 	}

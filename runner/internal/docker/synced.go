@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/depot"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/sandbox"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
@@ -171,14 +171,14 @@ func (sh shipment) sendSnapshot(ctx context.Context) (string, error) {
 // stage covers: in a mount around the project that is the live one, with its never files.
 func (sh shipment) sendMount(ctx context.Context, m *toolchain.Mount) error {
 	lineage := "mount " + m.Source
-	if project.Within(m.Source, sh.spec.Layers.Dir) { // it was made for this stage, and the last stage had its like
+	if hostfile.Within(m.Source, sh.spec.Layers.Dir) { // it was made for this stage, and the last stage had its like
 		lineage = "made " + m.Target + " " + sh.spec.Project
 	} else if sees, err := sh.engine.sees(ctx, m.Source); sees || err != nil {
 		return err
 	}
 	var blank []string
 	for _, masked := range slices.Concat(sh.spec.View.MaskFiles, sh.spec.View.MaskFolders, []string{sh.spec.Project}) {
-		if project.Within(masked, m.Target) {
+		if hostfile.Within(masked, m.Target) {
 			blank = append(blank, m.Source+strings.TrimPrefix(masked, m.Target))
 		}
 	}

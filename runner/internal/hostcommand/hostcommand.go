@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"agentgate/boundary/environ"
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/store"
 )
 
@@ -27,7 +27,7 @@ func Resolve(args []string, dir, root string, env []string) (store.Command, erro
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return store.Command{}, runner.Invalid.Errorf("an argument holds a NUL byte")
 	}
-	if dir = filepath.Clean(dir); !project.Within(dir, root) {
+	if dir = filepath.Clean(dir); !hostfile.Within(dir, root) {
 		dir = root
 	}
 	if err := checkFolder(dir); err != nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/crash"
 	"agentgate/store"
@@ -216,7 +217,7 @@ func explain(err error, p string) error {
 		return err
 	case raced(err):
 		return movedOn(p)
-	case errno == unix.ENOSPC || errno == unix.EDQUOT:
+	case hostfile.NoRoom(errno):
 		return runner.Failed.Errorf("cannot write %s: the disk is full", p).WithHint("free some space and try again")
 	case errors.Is(errno, fs.ErrPermission) || errno == unix.EROFS:
 		return runner.Failed.Errorf("cannot write in the folder %q: %v", path.Dir(p), errno).

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/runner/internal/crash"
 	"agentgate/store"
@@ -63,7 +63,7 @@ func (a *apply) revert(ctx context.Context, i int) error {
 	defer crash.At("land.revert")
 	if held.taken() || !step.From.Exists() {
 		err := a.swap(string(step.Path), step.To, temp, held.taken())
-		if errors.Is(err, syscall.ENOSPC) && !held.taken() {
+		if hostfile.NoRoom(err) && !held.taken() {
 			return a.disk.removeFile(string(step.Path)) // the folder has no room even for the temp name
 		}
 		if err == nil || runner.AsError(explain(err, "")).Code != runner.Conflict {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentgate/boundary/environ"
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 )
 
@@ -55,7 +56,7 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 // findGit passes over folders of the project, whose programs a task may have proposed.
 func (p Project) findGit(env []string) (program string, found bool) {
 	for program := range environ.Programs(env, "git") {
-		if resolved, err := filepath.EvalSymlinks(filepath.Dir(program)); err == nil && !Within(resolved, p.Root) {
+		if resolved, err := filepath.EvalSymlinks(filepath.Dir(program)); err == nil && !hostfile.Within(resolved, p.Root) {
 			return program, true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"agentgate/boundary/environ"
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 )
 
@@ -40,7 +41,7 @@ func Find(dir string, env []string) (Project, error) {
 	if resolved, err := realFolder(home); err == nil && home != "" {
 		home = resolved
 	}
-	tooWide := func(folder string) bool { return folder == "/" || Within(home, folder) }
+	tooWide := func(folder string) bool { return folder == "/" || hostfile.Within(home, folder) }
 	if tooWide(start) {
 		what := "contains your home folder"
 		switch start {
@@ -82,12 +83,6 @@ func At(root string) Project {
 
 // IsGit reports whether the project is a git work tree.
 func (p Project) IsGit() bool { return p.GitDir != "" }
-
-// Within reports whether path is folder or lies below it. Both must be clean.
-func Within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && folder != "" && (rest == "" || rest[0] == '/' || folder == "/")
-}
 
 func realFolder(dir string) (string, error) {
 	info, err := os.Stat(dir)

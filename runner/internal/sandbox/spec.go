@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"agentgate/boundary/environ"
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
-	"agentgate/runner/internal/project"
 	"agentgate/runner/internal/toolchain"
 	"agentgate/runner/internal/wire"
 	"agentgate/store"
@@ -113,12 +113,12 @@ func (s Spec) Scratch() []string {
 	folders := slices.Concat([]string{"/tmp", s.View.Home}, s.View.Writable, s.Image.Volumes)
 	for file := range s.Files {
 		// A program expects to write beside its settings.
-		for dir := filepath.Dir(file); dir != s.View.Home && project.Within(dir, s.View.Home); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(file); dir != s.View.Home && hostfile.Within(dir, s.View.Home); dir = filepath.Dir(dir) {
 			folders = append(folders, dir)
 		}
 	}
 	slices.Sort(folders)
-	return slices.DeleteFunc(slices.Compact(folders), func(dir string) bool { return dir == "" || project.Within(dir, s.Project) })
+	return slices.DeleteFunc(slices.Compact(folders), func(dir string) bool { return dir == "" || hostfile.Within(dir, s.Project) })
 }
 
 // files returns the content of each file that is made for the sandbox, by its path there.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/store"
 )
 
@@ -94,7 +95,7 @@ func (s *scanner) graft(v *view) error {
 		if inHome {
 			at = home + "/" + rest
 		}
-		inner := slices.ContainsFunc(v.grafts, func(outer Graft) bool { return strings.HasPrefix(at+"/", string(outer.Path)+"/") })
+		inner := slices.ContainsFunc(v.grafts, func(outer Graft) bool { return hostfile.Within(at, string(outer.Path)) })
 		folder, name := split(at)
 		parent := v.root.open(folder, inHome || inner)
 		if parent == nil || !inHome && !inner && parent.child(name) != nil {
@@ -168,12 +169,12 @@ func (s *scanner) lent(at int, name string) (*node, error) {
 
 // IsHome reports whether a path is in the place that holds the home folder's grafts.
 func IsHome(path store.Text) bool {
-	return strings.HasPrefix(string(path)+"/", homeInGit+"/") || strings.HasPrefix(string(path)+"/", homeAlone+"/")
+	return hostfile.Within(string(path), homeInGit) || hostfile.Within(string(path), homeAlone)
 }
 
 // Grafted reports whether a path is no part of the project.
 func (s *Snapshot) Grafted(path store.Text) bool {
 	return slices.ContainsFunc(s.Grafts, func(g Graft) bool {
-		return IsHome(g.Path) && IsHome(path) || strings.HasPrefix(string(path)+"/", string(g.Path)+"/")
+		return IsHome(g.Path) && IsHome(path) || hostfile.Within(string(path), string(g.Path))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner/internal/project"
 )
 
@@ -79,7 +80,7 @@ func (s *scanner) hidesHistory(path string) bool {
 // belongs reports whether a nested repository is part of the project. A .git
 // file can point anywhere, and must not bring in whatever it names.
 func (s *scanner) belongs(nested project.Project) bool {
-	if project.Within(nested.CommonDir, s.Project.Root) || project.Within(nested.CommonDir, s.Project.CommonDir) {
+	if hostfile.Within(nested.CommonDir, s.Project.Root) || hostfile.Within(nested.CommonDir, s.Project.CommonDir) {
 		return true
 	}
 	// A linked worktree's repository points back at it.

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 	"agentgate/store"
 )
 
@@ -118,7 +118,7 @@ func (sv *survey) scan(ctx context.Context) (view, error) {
 func (sv *survey) hiddenPaths() map[string]bool {
 	hidden := map[string]bool{}
 	for _, path := range append([]string{sv.scratch, sv.Project.GitDir, sv.Project.CommonDir}, sv.Hide...) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil && project.Within(resolved, sv.Project.Root) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && hostfile.Within(resolved, sv.Project.Root) {
 			relative, _ := filepath.Rel(sv.Project.Root, resolved)
 			hidden[relative] = true
 		}

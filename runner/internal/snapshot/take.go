@@ -5,9 +5,9 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/runner/internal/project"
@@ -52,7 +52,7 @@ func (s *Store) Take(ctx context.Context, holder string, o Options) (*Snapshot, 
 	snapshot, err := s.take(ctx, holder, l, &survey{Options: o, scratch: s.dir, recall: &l.recall, meter: meter})
 	leave()
 	_ = s.prune() // what stays is untrusted, and the next Open removes it
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if hostfile.NoRoom(err) {
 		return nil, runner.Failed.Errorf("there is no room in %s for a snapshot of %s", s.dir, o.Project.Root).
 			WithHint("free some space there, and `agentgate rm` can then delete finished tasks; or set AGENTGATE_HOME to a larger disk")
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // locationVariables name installations. Each is passed on if the task sees its folder.
@@ -36,7 +36,7 @@ func (f *finder) environment() (env []string) {
 	vars["HOME"] = f.home
 	for _, entry := range f.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		isSeen := func() bool { return f.visible(filepath.Clean(value)) || project.Within(value, f.Project) }
+		isSeen := func() bool { return f.visible(filepath.Clean(value)) || hostfile.Within(value, f.Project) }
 		if isPreference(name) || !f.Image && (picksVersion(name) || slices.Contains(locationVariables(), name) && isSeen()) {
 			vars[name] = value
 		}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // A manager keeps toolchains in a folder of its own.
@@ -71,7 +71,7 @@ func (f *finder) folderIn(variable, usual string) string {
 // showManaged shows the manager that keeps path, if one does.
 func (f *finder) showManaged(path string) bool {
 	for _, m := range f.managers() {
-		if project.Within(path, m.root) {
+		if hostfile.Within(path, m.root) {
 			f.showManager(m)
 			return true
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // guard notes where the installation at prefix may keep credentials.
@@ -62,7 +62,7 @@ func (f *finder) masks(mounts []Mount) (files, folders []string) {
 		for _, m := range mounts {
 			target := m.Target + strings.TrimPrefix(path, m.Source)
 			switch {
-			case !project.Within(path, m.Source), project.Within(target, f.Project):
+			case !hostfile.Within(path, m.Source), hostfile.Within(target, f.Project):
 			case info.IsDir():
 				folders = append(folders, target)
 			default:
@@ -75,7 +75,7 @@ func (f *finder) masks(mounts []Mount) (files, folders []string) {
 	// Within a masked folder there is nothing to mount on.
 	outer := slices.Clone(folders)
 	masked := func(path string) bool {
-		return slices.ContainsFunc(outer, func(folder string) bool { return path != folder && project.Within(path, folder) })
+		return slices.ContainsFunc(outer, func(folder string) bool { return path != folder && hostfile.Within(path, folder) })
 	}
 	return slices.DeleteFunc(slices.Compact(files), masked), slices.DeleteFunc(slices.Compact(folders), masked)
 }

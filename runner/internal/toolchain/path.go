@@ -8,18 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 func (f *finder) showPath() {
 	for _, entry := range f.pathEntries() {
 		switch resolved := realOrSame(entry); {
 		case isWindows(entry), !exists(entry):
-		case project.Within(resolved, f.Project):
+		case hostfile.Within(resolved, f.Project):
 			// The snapshot has it. A task may have proposed its links, so they
 			// can bring in nothing but a manager's installations.
 			f.eachLink(resolved, func(target string) { f.showManaged(target) })
-		case !f.showPrograms(entry) && !project.Within(resolved, "/run"):
+		case !f.showPrograms(entry) && !hostfile.Within(resolved, "/run"):
 			f.notices = append(f.notices, fmt.Sprintf("%s is on PATH, but the task does not see it: %s", entry, f.whyNot(resolved)))
 		}
 	}
@@ -93,8 +93,8 @@ func (f *finder) showPrograms(bin string) bool {
 // isPackaged reports the system's own folders of programs, which have too many
 // links to follow on every start.
 func isPackaged(bin string) bool {
-	return !project.Within(bin, "/usr/local") &&
-		slices.ContainsFunc(systemFolders(), func(folder string) bool { return project.Within(bin, folder) })
+	return !hostfile.Within(bin, "/usr/local") &&
+		slices.ContainsFunc(systemFolders(), func(folder string) bool { return hostfile.Within(bin, folder) })
 }
 
 // eachLink visits the targets of a folder's links that lead out of sight.

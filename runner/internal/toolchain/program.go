@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // A Program is one of the host's that a sandbox is to run.
@@ -30,7 +30,7 @@ func LookPath(env []string, root, name string) (path string, found bool) {
 	for _, folder := range folders {
 		path = filepath.Join(folder, name)
 		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !isWindows(folder) && !project.Within(realOrSame(path), root) {
+		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !isWindows(folder) && !hostfile.Within(realOrSame(path), root) {
 			return path, true
 		}
 	}

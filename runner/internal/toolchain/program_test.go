@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 func TestAProgramComesWithItsPackages(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAProgramComesWithItsPackages(t *testing.T) {
 		if !shown || program.Path != want || program.Interpreter != "node" {
 			t.Errorf("image %v: got %+v", image, program)
 		}
-		if !slices.ContainsFunc(view.Mounts, func(m Mount) bool { return project.Within(packages, m.Target) }) {
+		if !slices.ContainsFunc(view.Mounts, func(m Mount) bool { return hostfile.Within(packages, m.Target) }) {
 			t.Errorf("image %v: its packages are not among %v", image, view.Mounts)
 		}
 	}

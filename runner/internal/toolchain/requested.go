@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
-	"agentgate/runner/internal/project"
 )
 
 // showRequested shows one of the policy's mounts. A relative one starts at the project.
@@ -44,7 +44,7 @@ func (f *finder) showRequested(given string) error {
 func (f *finder) socketIn(source string) string {
 	for _, name := range []string{"DOCKER_HOST", "CONTAINER_HOST", "SSH_AUTH_SOCK", "XDG_RUNTIME_DIR"} {
 		path := strings.TrimPrefix(f.getenv(name), "unix://")
-		if filepath.IsAbs(path) && project.Within(realOrSame(path), source) {
+		if filepath.IsAbs(path) && hostfile.Within(realOrSame(path), source) {
 			return path
 		}
 	}

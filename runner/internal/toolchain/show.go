@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // show mounts a path that a tool needs, if it exists and may be shown.
@@ -29,27 +29,27 @@ func (f *finder) mount(source, name string) {
 		f.mounts = append(f.mounts, Mount{source, source})
 	}
 	// The project's own mount would not cover it under another name.
-	if !f.visible(name) && !project.Within(f.Project, source) && !project.Within(name, f.Project) && !project.Within(f.home, name) {
+	if !f.visible(name) && !hostfile.Within(f.Project, source) && !hostfile.Within(name, f.Project) && !hostfile.Within(f.home, name) {
 		f.mounts = append(f.mounts, Mount{source, name})
 	}
 }
 
 // visible reports whether a path lies in a mount, or beyond one of the root's links.
 func (f *finder) visible(path string) bool {
-	if !f.Image && slices.ContainsFunc(systemFolders(), func(folder string) bool { return project.Within(path, folder) }) {
+	if !f.Image && slices.ContainsFunc(systemFolders(), func(folder string) bool { return hostfile.Within(path, folder) }) {
 		return true
 	}
-	return slices.ContainsFunc(f.mounts, func(m Mount) bool { return project.Within(path, m.Target) })
+	return slices.ContainsFunc(f.mounts, func(m Mount) bool { return hostfile.Within(path, m.Target) })
 }
 
 // refusal says why a real path must never be mounted, if so.
 func (f *finder) refusal(source string) string {
-	within := func(folder string) bool { return project.Within(source, folder) }
+	within := func(folder string) bool { return hostfile.Within(source, folder) }
 	system := strings.TrimPrefix(source, "/private") // where a Mac keeps /etc, /tmp and /var
 	switch {
 	case source == f.realHome:
 		return "it is your home folder"
-	case source == "/" || project.Within(f.realHome, source):
+	case source == "/" || hostfile.Within(f.realHome, source):
 		return "it contains your home folder"
 	case within(f.Project):
 		return "it is part of the project, which a task sees only as a snapshot"
@@ -66,14 +66,14 @@ func (f *finder) refusal(source string) string {
 }
 
 func (f *finder) holdsHidden(source string) bool {
-	return slices.ContainsFunc(f.hidden, func(hidden string) bool { return project.Within(hidden, source) })
+	return slices.ContainsFunc(f.hidden, func(hidden string) bool { return hostfile.Within(hidden, source) })
 }
 
 // outermost orders mounts, and drops those that another makes needless.
 func outermost(mounts []Mount) (kept []Mount) {
 	slices.SortStableFunc(mounts, func(a, b Mount) int { return strings.Compare(a.Target, b.Target) })
 	for _, m := range mounts {
-		if !slices.ContainsFunc(kept, func(outer Mount) bool { return project.Within(m.Target, outer.Target) }) {
+		if !slices.ContainsFunc(kept, func(outer Mount) bool { return hostfile.Within(m.Target, outer.Target) }) {
 			kept = append(kept, m)
 		}
 	}
@@ -83,7 +83,7 @@ func outermost(mounts []Mount) (kept []Mount) {
 // between lists the folders below home that lead to mounts.
 func between(home string, mounts []Mount) (folders []string) {
 	for _, m := range mounts {
-		for folder := filepath.Dir(m.Target); folder != home && project.Within(folder, home); folder = filepath.Dir(folder) {
+		for folder := filepath.Dir(m.Target); folder != home && hostfile.Within(folder, home); folder = filepath.Dir(folder) {
 			folders = append(folders, folder)
 		}
 	}

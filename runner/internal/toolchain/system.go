@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgate/runner/internal/project"
+	"agentgate/boundary/hostfile"
 )
 
 // systemFolders are links into /usr on some hosts, and folders on others.
@@ -96,7 +96,7 @@ func rootTar(folders, copies []string) []byte {
 		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o004 == 0 {
 			continue
 		}
-		if resolved := realOrSame(path); project.Within(resolved, "/usr") {
+		if resolved := realOrSame(path); hostfile.Within(resolved, "/usr") {
 			image.link(path, resolved) // programs read a time zone's name from its link
 		} else if content, err := os.ReadFile(path); err == nil {
 			image.add(&tar.Header{Typeflag: tar.TypeReg, Name: path, Mode: 0o644}, content)

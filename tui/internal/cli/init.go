@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/boundary/policy"
 	"agentgate/runner"
 	"agentgate/tui/internal/safe"
@@ -29,7 +30,7 @@ for the languages and tools found there. A policy that exists is never replaced.
 			if err != nil {
 				return err
 			}
-			if home, _ := filepath.EvalSymlinks(a.getenv("HOME")); root == "/" || strings.HasPrefix(home+"/", root+"/") {
+			if home, _ := filepath.EvalSymlinks(a.getenv("HOME")); root == "/" || hostfile.Within(home, root) {
 				return runner.Invalid.Errorf("%s cannot be a project: a task could read all your files", root).
 					WithHint("change to a project's folder, or name one with -C")
 			}
