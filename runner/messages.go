@@ -40,7 +40,7 @@ type Spec struct {
 	Detach bool `json:"detach,omitempty"`
 }
 
-// A Message is one thing that a [Stream] brings. Exactly one field is set.
+// A Message is one thing that a [Stream] brings. Exactly one field is set, apart from About.
 type Message struct {
 	// Stdout and Stderr are the task's exact bytes.
 	Stdout []byte `json:"-"`
@@ -49,6 +49,8 @@ type Message struct {
 	Progress store.Text `json:"progress,omitempty"`
 	// Notice is for the operator to read.
 	Notice store.Text `json:"notice,omitempty"`
+	// About is the proposal that a Notice announces, if any.
+	About store.ProposalID `json:"about,omitempty"`
 	// Started comes once, before any output.
 	Started *store.Task `json:"started,omitempty"`
 	// Size is the size that the task's terminal has from here on.

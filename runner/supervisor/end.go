@@ -84,7 +84,7 @@ func (s *supervisor) end(t *live, e ending) {
 		t.notify("%s", joinSentences(errEndUnrecorded.Message, errEndUnrecorded.Hint))
 	}
 	if p, ok := s.board.pendingChange(t.id); ok && t.setup.Parent != 0 {
-		t.notify("%s waits for your decision: %s", p.ID, p.Title)
+		t.notifyOf(p.ID, "waits for your decision", p.Title)
 	}
 	if t.keepsState() && len(task.Pending) > 0 {
 		s.envs.keep(t.id, t.env)

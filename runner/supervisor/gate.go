@@ -134,7 +134,7 @@ func (s *supervisor) proposal(task store.TaskID, r store.Request, rule store.Tex
 func (s *supervisor) await(ctx context.Context, t *live, id store.ProposalID, title store.Text) (store.Proposal, error) {
 	defer t.wait()()
 	defer tool.Waiting(ctx, id.String()+" waits for the operator")()
-	t.notify("%s waits for your decision: %s", id, title)
+	t.notifyOf(id, "waits for your decision", title)
 	return s.decided(ctx, id)
 }
 

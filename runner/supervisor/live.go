@@ -211,10 +211,18 @@ func (t *live) emit(chunk store.Chunk) {
 
 // notify shows a line to the clients that are joined to a task, or to an ancestor of it.
 func (t *live) notify(format string, args ...any) {
-	line := fmt.Sprintf(format, args...)
-	t.feed.Publish(runner.Message{Notice: store.Text(line)})
+	t.publishNotice(0, fmt.Sprintf(format, args...))
+}
+
+// notifyOf is [live.notify] for a line that begins with a proposal, and holds until that is decided.
+func (t *live) notifyOf(id store.ProposalID, news string, title store.Text) {
+	t.publishNotice(id, fmt.Sprintf("%s %s: %s", id, news, title))
+}
+
+func (t *live) publishNotice(about store.ProposalID, line string) {
+	t.feed.Publish(runner.Message{Notice: store.Text(line), About: about})
 	for _, above := range t.kin.feeds {
-		above.Publish(runner.Message{Notice: store.Text(fmt.Sprintf("child %s: %s", t.id, line))})
+		above.Publish(runner.Message{Notice: store.Text(fmt.Sprintf("child %s: %s", t.id, line)), About: about})
 	}
 }
 

@@ -116,7 +116,7 @@ func (h *toolHost) Review(server policy.ToolServer, changes []tool.Change) (tool
 	if err := h.journal.Append(t.id, store.BySupervisor, judged, proposed); err != nil {
 		return nil, err
 	}
-	t.notify("%s waits for your decision, and until then these tools are not offered: %s", proposed.Proposal, r.Title)
+	t.notifyOf(proposed.Proposal, "waits for your decision, and until then these tools are not offered", r.Title)
 	return &toolReview{host: h, Proposed: proposed}, nil
 }
 

@@ -129,7 +129,7 @@ func (s *supervisor) offerTurn(t *live) {
 		problem := runner.AsError(err)
 		s.warn(t, "%s", joinSentences("this turn's changes are kept but not proposed", problem.Message, problem.Hint))
 	case p != nil && p.ID != before.ID:
-		t.notify("%s is ready for your review: %s", p.ID, p.Title)
+		t.notifyOf(p.ID, "is ready for your review", p.Title)
 	}
 }
 

@@ -114,7 +114,7 @@ func (r *relay) run(ctx context.Context) (store.Task, error) {
 		case len(m.Stderr) > 0:
 			r.write(ctx, r.screen.stderr, m.Stderr)
 		case m.Notice != "":
-			r.notice(ctx, string(m.Notice))
+			r.notice(ctx, string(m.Notice), m.About)
 		}
 	}
 }

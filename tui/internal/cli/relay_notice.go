@@ -3,16 +3,14 @@ package cli
 import (
 	"context"
 	"slices"
-	"strings"
-	"unicode"
 
 	"agentgate/store"
 	"agentgate/tui/internal/console/keys"
 	"agentgate/tui/internal/safe"
 )
 
-func (r *relay) notice(ctx context.Context, text string) {
-	id, advice := r.howToDecide(ctx, text)
+func (r *relay) notice(ctx context.Context, text string, id store.ProposalID) {
+	advice := r.howToDecide(ctx, id)
 	if borrowed := r.screen.notice(safe.Line(text), advice, id); !borrowed || id == 0 {
 		return
 	}
@@ -42,32 +40,24 @@ func (r *relay) watchDecisions(ctx context.Context) {
 	})
 }
 
-// howToDecide returns the pending proposal that a notice names, if any, and what to add to the notice.
-func (r *relay) howToDecide(ctx context.Context, notice string) (store.ProposalID, string) {
-	for word := range strings.FieldsFuncSeq(notice, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		id, ok := parseProposalID(word)
-		if !ok {
-			continue
-		}
-		task, err := r.client.Task(ctx, r.task.String())
-		own := slices.Contains(task.Pending, id)
-		if err != nil || !task.State.Live() || !own && !r.isChilds(ctx, id) {
-			break
-		}
-		if own && r.screen.raw() && r.noConsole() == "" {
-			return id, " (press " + keys.Name(r.keys.Prefix) + " then " + keys.Name(r.keys.Review) + " to review it)"
-		}
-		return id, " (in another terminal: `agentgate`, or `agentgate show " + word + "`)"
+// howToDecide returns what to add to the notice of a proposal, if that is pending and the task is live.
+func (r *relay) howToDecide(ctx context.Context, id store.ProposalID) string {
+	if id == 0 {
+		return ""
 	}
-	return 0, ""
+	task, err := r.client.Task(ctx, r.task.String())
+	if err != nil || !task.State.Live() {
+		return ""
+	}
+	if own := slices.Contains(task.Pending, id); own && r.screen.raw() && r.noConsole() == "" {
+		return " (press " + keys.Name(r.keys.Prefix) + " then " + keys.Name(r.keys.Review) + " to review it)"
+	} else if !own && !r.isPending(ctx, id) {
+		return ""
+	}
+	return " (in another terminal: `agentgate`, or `agentgate show " + id.String() + "`)"
 }
 
-// isChilds reports whether a proposal is pending, and of a child task.
-func (r *relay) isChilds(ctx context.Context, id store.ProposalID) bool {
+func (r *relay) isPending(ctx context.Context, id store.ProposalID) bool {
 	p, err := r.client.Proposal(ctx, id)
-	if err != nil || p.State != store.Pending {
-		return false
-	}
-	task, err := r.client.Task(ctx, p.Task.String())
-	return err == nil && task.Parent != 0
+	return err == nil && p.State == store.Pending
 }

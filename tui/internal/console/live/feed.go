@@ -6,7 +6,6 @@ package live
 import (
 	"context"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,15 +42,15 @@ type Changed struct{ Feed *Feed }
 type Status struct {
 	// Notice is the supervisor's last word, such as that output was lost.
 	Notice store.Text
+	about  store.ProposalID
 	// Ended is the task once it has, and Err says why the feed broke off before.
 	Ended *store.Task
 	Err   error
 }
 
-// News returns the notice, unless that begins with a proposal that is no longer pending.
+// News returns the notice, unless that is about a proposal that is no longer pending.
 func (s Status) News(pending func(store.ProposalID) *store.Proposal) store.Text {
-	var id store.ProposalID
-	if first, _, _ := strings.Cut(string(s.Notice), " "); id.UnmarshalText([]byte(first)) == nil && id != 0 && pending(id) == nil {
+	if s.about != 0 && pending(s.about) == nil {
 		return ""
 	}
 	return s.Notice
@@ -122,7 +121,7 @@ func (f *Feed) follow(dial Dial, id store.TaskID) error {
 		}
 		f.report(func(s *Status) {
 			if s.Ended = m.Ended; m.Notice != "" {
-				s.Notice = m.Notice
+				s.Notice, s.about = m.Notice, m.About
 			}
 		})
 		if m.Ended != nil {

@@ -13,14 +13,14 @@ func TestANoticeOfAProposalEndsWithItsDecision(t *testing.T) {
 		}
 		return &store.Proposal{}
 	}
-	for notice, shown := range map[store.Text]bool{
-		"p1 is ready for your review: Add a": false,
-		"p2 is ready for your review: Add a": true,
-		"t1 started the child t2: echo p1":   true,
-		"some output was skipped":            true,
+	for status, shown := range map[Status]bool{
+		{Notice: "p1 is ready for your review: Add a", about: 1}:          false,
+		{Notice: "child t2: p1 waits for your decision: Add a", about: 1}: false,
+		{Notice: "p2 is ready for your review: Add a", about: 2}:          true,
+		{Notice: "p1 is the name of a host that cannot be reached"}:       true,
 	} {
-		if got := (Status{Notice: notice}).News(onlyP2); (got == notice) != shown {
-			t.Errorf("%q gives %q", notice, got)
+		if got := status.News(onlyP2); (got == status.Notice) != shown {
+			t.Errorf("%q gives %q", status.Notice, got)
 		}
 	}
 }
