@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -49,6 +50,9 @@ func reaching(kind string) func(*testing.T, *Rig) func(*script) {
 
 // onGVisor starts a private engine, which offers runsc.
 func onGVisor(t *testing.T, r *Rig) func(*script) {
+	if _, err := exec.LookPath("runsc"); err != nil {
+		t.Fatal("gVisor is not installed; `.ci/need runsc` installs it")
+	}
 	dir, err := os.MkdirTemp("/tmp", "engine") //nolint:usetesting // it holds sockets, so its path must be short
 	if err != nil {
 		t.Fatal(err)
