@@ -20,19 +20,25 @@ type Revision struct {
 	store.Request
 }
 
+// Reviewed returns the changes of p's task that the operator decided before p, oldest first.
+func Reviewed(ctx context.Context, from store.Reader, p store.Proposal) ([]store.Proposal, error) {
+	all, err := from.Proposals(ctx, store.ProposalQuery{Task: p.Task, Decided: true})
+	return slices.DeleteFunc(all, func(other store.Proposal) bool {
+		return other.ID >= p.ID || other.Change == nil || !slices.Contains([]store.ProposalState{store.Approved, store.Denied, store.Undone}, other.State)
+	}), err
+}
+
 // Review returns the revision that a change holds.
 func Review(ctx context.Context, from store.Reader, p store.Proposal) (Revision, error) {
-	all, err := from.Proposals(ctx, store.ProposalQuery{Task: p.Task})
+	reviewed, err := Reviewed(ctx, from, p)
 	if err != nil {
 		return Revision{}, err
 	}
 	r := Revision{Request: store.Request{Kind: store.KindChange, Change: &store.Change{Files: []store.File{}, Origin: p.Origin}}}
 	seen := map[store.Text]store.File{}
-	for _, earlier := range all {
-		if earlier.ID < p.ID && earlier.Change != nil && slices.Contains([]store.ProposalState{store.Approved, store.Denied, store.Undone}, earlier.State) {
-			r.Review = earlier.ID
-			note(seen, earlier)
-		}
+	for _, earlier := range reviewed {
+		r.Review = earlier.ID
+		note(seen, earlier)
 	}
 	if r.Review == 0 {
 		return r, runner.Failed.Errorf("no change of %s was decided before %s, so all of it is new", p.Task, p.ID).WithHint("agentgate diff %s", p.ID)

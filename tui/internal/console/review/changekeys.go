@@ -237,7 +237,7 @@ func (c *change) keys() (urgent, others []key.Binding) {
 	inDiff := files && !c.onSummary
 	add(&urgent, deciding && c.outlook.diverged(), r.Refresh)
 	add(&urgent, deciding && len(c.toTake()) > 0, r.Take)
-	add(&urgent, files && c.m.task.Agent != "" && !c.m.partial, r.Since)
+	add(&urgent, files && c.m.reviewedBefore, r.Since)
 	add(&urgent, deciding && (inDiff || c.onTree), r.Select)
 	add(&urgent, c.diff.Query() != "", r.NextMatch)
 	add(&urgent, inDiff && c.cutLines && !c.onTree, keys.Both(r.Left, r.Right, "scroll"))

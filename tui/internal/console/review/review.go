@@ -92,6 +92,8 @@ type Model struct {
 	// since is shown in this review's place if it is set, and is itself partial.
 	since   *Model
 	partial bool
+	// reviewedBefore is set once the task is known to be an agent that has had a change decided.
+	reviewedBefore bool
 	// review holds the proposal until letGo is called. Either may be nil.
 	review func(context.Context, store.ProposalID) error
 	letGo  context.CancelFunc
@@ -111,7 +113,7 @@ func New(c Config, p store.Proposal, t store.Task) *Model {
 }
 
 // Init starts to read what is on screen.
-func (m *Model) Init() tea.Cmd { return m.Recheck() }
+func (m *Model) Init() tea.Cmd { return tea.Batch(m.Recheck(), m.lookBack()) }
 
 // Recheck asks again how an approval would go. The review never polls, so call
 // it when the project or the other proposals may have changed.

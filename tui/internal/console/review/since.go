@@ -15,6 +15,21 @@ import (
 	"agentgate/tui/internal/since"
 )
 
+// lookBack finds out whether there is a last review to compare with.
+func (m *Model) lookBack() tea.Cmd {
+	p := m.proposal
+	if p.Change == nil || m.task.Agent == "" || m.partial {
+		return nil
+	}
+	return m.background(func() func() tea.Cmd {
+		reviewed, _ := since.Reviewed(m.ctx, m.reader, p) // the key works without its hint, and then gives the error
+		return func() tea.Cmd {
+			m.reviewedBefore = len(reviewed) > 0
+			return nil
+		}
+	})
+}
+
 // showSince lays what changed since the task's last review over the whole change.
 // It is a review of its own, in which nothing can be decided.
 func (m *Model) showSince() tea.Cmd {
