@@ -50,7 +50,7 @@ func (s *supervisor) recoverFromCrash(ctx context.Context) error {
 	for _, name := range s.stageNames() {
 		report(s.sweepStage(ctx, name, engine))
 	}
-	if !s.collectUnread(ctx) {
+	if !s.collectUnread(ctx) || s.engines.Stranded() {
 		s.wakeMender()
 	}
 	return nil

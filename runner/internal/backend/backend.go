@@ -60,7 +60,7 @@ func (p *Pool) Reap(ctx context.Context) sandbox.Engine {
 	return nil
 }
 
-// Stranded reports whether something is left for [Pool.Reap], in an engine that went down.
+// Stranded reports whether something is left for [Pool.Reap], in an engine that went down or failed to remove it.
 func (p *Pool) Stranded() bool { return p.docker.Stranded() }
 
 // Pin returns an environment in which [Pool.Choose] gives the engine that has an endpoint.

@@ -8,10 +8,7 @@ import (
 	"time"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/system"
-	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
 	"agentgate/runner"
@@ -44,7 +41,7 @@ type Engine struct {
 	failed  time.Time
 	// reaped is cleared when the engine may have gone down.
 	reaped atomic.Bool
-	// stranded is set from a failed removal until the next reaping.
+	// stranded is set from a failed removal until a reaping leaves nothing.
 	stranded atomic.Bool
 	// slow is set while a try that nobody waits for goes on.
 	slow atomic.Bool
@@ -129,33 +126,6 @@ func (e *Engine) connect(ctx context.Context) error {
 		e.reaped.Store(false)
 		return e.explain(err)
 	}
-	e.stranded.Store(false)
-	return nil
-}
-
-// reap removes this home's containers and volumes, except those of open
-// sandboxes, and its depot.
-func (e *Engine) reap(ctx context.Context) error {
-	ours := filters.NewArgs(filters.Arg("label", ownerLabel+"="+e.pool.owner))
-	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
-	if err != nil {
-		return err
-	}
-	for _, c := range containers {
-		if e.pool.isLeftOver(c.Labels) {
-			// One that cannot be removed should not keep new tasks from starting.
-			_ = e.removeContainer(ctx, c.ID)
-		}
-	}
-	volumes, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: ours})
-	if err != nil {
-		return err
-	}
-	for _, v := range volumes.Volumes {
-		if v.Labels[depotLabel] == "" && e.pool.isLeftOver(v.Labels) {
-			_, _ = e.removeVolume(ctx, v.Name)
-		}
-	}
 	return nil
 }
 
@@ -163,7 +133,7 @@ func (e *Engine) close() {
 	e.keeper.close()
 	e.connecting.Lock()
 	defer e.connecting.Unlock()
-	if r := e.line.route.Load(); r.far() && e.reaped.Load() && !e.inUse() {
+	if r := e.line.route.Load(); r.far() && e.reaped.Load() && !e.stranded.Load() && !e.inUse() {
 		_ = writeJSON(e.pool.knownFile(e.endpoint), known{r.endpoint, true}) // or else the next supervisor looks
 	}
 	e.line.cut()

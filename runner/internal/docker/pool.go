@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"agentgate/runner/internal/sandbox"
 	"agentgate/store"
@@ -105,55 +104,18 @@ func (p *Pool) engine(r *route) *Engine {
 	return e
 }
 
-// Reap removes what a crash or an outage left in this home's engines. One that
-// is down is reaped when it is next used, and a far one that is slow holds nobody
-// up. It returns an engine of this machine that is up, or nil.
-func (p *Pool) Reap(ctx context.Context) (up *Engine) {
-	defer p.retireDepots()
-	var far sync.WaitGroup
-	defer far.Wait()
-	for _, k := range p.known() {
-		switch {
-		case !k.far():
-			if e, err := p.Connect(ctx, k.Host); err == nil {
-				up = e
-			}
-		case !k.Clean:
-			far.Go(func() { p.engine(p.recall(k.Host)).reapSoon() })
-		}
-	}
-	return up
-}
-
-func (e *Engine) reapSoon() {
-	const brief = 3 * time.Second
-	if e.slow.Load() {
-		return
-	}
-	done, told := make(chan struct{}), make(chan struct{})
-	defer close(told)
-	e.pool.work.Go(func() {
-		_ = e.ready(e.pool.life, nil) // whoever needs it is told
-		close(done)
-		<-told
-		e.slow.Store(false)
-	})
-	select {
-	case <-done:
-	case <-time.After(brief):
-		e.slow.Store(true)
-	}
+func (p *Pool) all() []*Engine {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.engines))
 }
 
 // Close drops the connections.
 func (p *Pool) Close() {
 	p.end()
 	p.work.Wait()
-	p.mu.Lock()
-	engines := slices.Collect(maps.Values(p.engines))
-	p.mu.Unlock()
 	var closing sync.WaitGroup
-	for _, e := range engines {
+	for _, e := range p.all() {
 		closing.Go(e.close)
 	}
 	closing.Wait()
@@ -179,23 +141,6 @@ func (e *Engine) unclaim(name string, removal error) {
 		e.reaped.Store(false)
 		e.stranded.Store(true)
 	}
-}
-
-// Stranded reports whether an engine has a sandbox that could not be removed, for [Pool.Reap] to try again.
-func (p *Pool) Stranded() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Values(p.engines)), func(e *Engine) bool { return e.stranded.Load() })
-}
-
-// isLeftOver reports whether something with this home's label is nobody's.
-func (p *Pool) isLeftOver(labels map[string]string) bool {
-	if machine := labels[machineLabel]; machine != "" && machine != p.machine() {
-		return false
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.open[labels[nameLabel]] == nil
 }
 
 func (e *Engine) inUse() bool {
