@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentgate/boundary/hostfile"
 	"agentgate/runner"
 	"agentgate/store"
 )
@@ -157,4 +158,4 @@ func (p place) selectFrom(c *store.Change, picks store.Selection) store.Selectio
 }
 
 // covers reports whether name is file or a folder above it.
-func covers(name string, file store.Text) bool { return strings.HasPrefix(string(file)+"/", name+"/") }
+func covers(name string, file store.Text) bool { return hostfile.Within(string(file), name) }
